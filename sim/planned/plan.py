@@ -14,9 +14,8 @@ from ..fdtd.scheme import stencil
 from .absorber import absorber
 from .band import Band, band_of
 from .extent import Reach, legs, places
+from .forms import Form, Ring, Wire, forms_of
 from .resolution import DEMANDS, resolve
-from .rings import bar_of
-from .rods import rod_of
 from .timing import Clock
 
 COURANT = 0.99
@@ -35,11 +34,13 @@ SAMPLES_PER_PERIOD = 5  # at the top of the band
 class Plan(NamedTuple):
     """One leg of a survey. `inner` is the box (x, y, depth) inside the absorber of `absorber` cells.
 
-    No relative permittivity (E) or permeability (H) on the mesh is under its floor.
+    `forms` are those of the bodies in reach. No relative permittivity (E) or permeability (H) on the mesh
+    is under its floor.
     """
 
     traces: range
     reach: Reach
+    forms: list[Form]
     band: Band
     mesh: Mesh
     clock: Clock
@@ -69,6 +70,7 @@ def plans(scene: Scene) -> list[Plan]:
 class _Leg(NamedTuple):
     traces: range
     reach: Reach
+    forms: list[Form]
     cell: float
     order: int
 
@@ -93,7 +95,8 @@ def _resolved(scene: Scene) -> tuple[Band, list[_Leg]]:
         shared = choice if choice[0] > WORTH_COARSENING * shared[0] else shared
         choices = [shared if own == choice else own for own in choices]
     return band, [
-        _Leg(group, reach, *choice) for group, reach, choice in zip(groups, reaches, choices, strict=True)
+        _Leg(group, reach, forms_of(reach, cell, scene.components()), cell, order)
+        for group, reach, (cell, order) in zip(groups, reaches, choices, strict=True)
     ]
 
 
@@ -109,12 +112,9 @@ def sample_count(scene: Scene, band: Band) -> int:
 
 
 def _plan(scene: Scene, leg: _Leg, band: Band, ideal: bool) -> Plan:
-    (traces, reach, cell, order), samples = leg, sample_count(scene, band)
+    (traces, reach, forms, cell, order), samples = leg, sample_count(scene, band)
     demand, (permittivity, permeability) = DEMANDS[scene.grid.accuracy], _least(reach)
-    wired = "Hy" in scene.components() and any(
-        rod_of(reach, index, cell) or bar_of(reach, index, cell, scene.components())
-        for index in range(len(reach.bodies))
-    )
+    wired = "Hy" in scene.components() and any(isinstance(form, Ring | Wire) for form in forms)
     floor = max(UNDERSHOOT * permittivity / (1 + wired), UNDERSHOOT_LIMIT)
     floors = {"E": ANTENNA_FLOOR if scene.bowtie() else floor, "H": permeability}
     spread = sum(map(abs, stencil(order))) * math.sqrt(scene.dimensions)
@@ -122,8 +122,8 @@ def _plan(scene: Scene, leg: _Leg, band: Band, ideal: bool) -> Plan:
     clock = Clock((scene.grid.courant or COURANT) * longest, scene.record.window / samples, samples)
 
     box = reach.box(demand.through_air, ideal, FAINT_TURN * cell / demand.turn)
-    for index in range(len(reach.bodies)):
-        if bar := bar_of(reach, index, cell, scene.components()):
+    for bar in forms:
+        if isinstance(bar, Ring):
             around = np.array([bar.x, box[0, 1], bar.depth]) + np.outer([-1, 1], [bar.radius, 0, bar.radius])
             box = np.array([np.minimum(box[0], around[0]), np.maximum(box[1], around[1])])
     spans = np.maximum(*(np.ptp(places([each]), axis=0) for each in map(scene.shot, (traces[0], traces[-1]))))
@@ -155,7 +155,7 @@ def _plan(scene: Scene, leg: _Leg, band: Band, ideal: bool) -> Plan:
     ends = np.array([[layer, count - 1 - layer] if count > 1 else [0, 0] for count in nodes], float).T
     inner = np.sort((origin + ends * cell) * [1, 1, -1], 0)
     return Plan(
-        traces, reach, band, mesh, clock, floors, math.sqrt(permittivity * permeability), layer, inner
+        traces, reach, forms, band, mesh, clock, floors, math.sqrt(permittivity * permeability), layer, inner
     )
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...scenes.bodies import Box, Cylinder, Ellipsoid
+from ...scenes.bodies import Body, Box, Cylinder, Ellipsoid
 from ...scenes.errors import FieldError
 from ...scenes.materials import Material
 from ...scenes.scene import Scene
@@ -20,9 +20,8 @@ from ..fdtd.scheme import seen_turns
 from .band import Band
 from .conformal import THINNEST_METAL
 from .extent import Reach, slowness
+from .forms import forms_of
 from .palette import Substance
-from .rings import bar_of
-from .rods import rod_of
 
 
 class Demand(NamedTuple):
@@ -211,8 +210,6 @@ def _metal_on_nodes(scene: Scene, reach: Reach, cell: float) -> list[int]:
     """The bodies in reach whose metal is not a ring or a wire."""
     return [
         index
-        for index, (_, body, _) in enumerate(reach.bodies)
-        if any(medium.metal for _, medium in body.shells())
-        and not bar_of(reach, index, cell, scene.components())
-        and not rod_of(reach, index, cell / LATER_REFINEMENT)
+        for index, form in enumerate(forms_of(reach, cell, scene.components(), LATER_REFINEMENT))
+        if isinstance(form, Body) and any(medium.metal for _, medium in form.shells())
     ]

@@ -7,80 +7,26 @@ own. For the first term alone this is the thin wire of Holland and Simpson (1981
 """
 
 import math
-from collections.abc import Sequence
 from functools import cache, lru_cache
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...scenes.bodies import Body, Cylinder, Ellipsoid
 from ..fdtd.problem import Floats, Mesh, lagrange
 from ..fdtd.scheme import seen_turns
 from .conductors import Conductor
-from .extent import Reach
+from .forms import Ring
 
-MAX_RADIUS, MAX_HOOP_RADIUS = 48, 6  # cells, in TM and TE; a larger bar is drawn like any other metal
 WIDTH = 6
 _PERIOD, _NEAR = 256, 24  # of the lattice's Green's function, and the distance from which it is the exact one
 _LEAST_INDUCTANCE = 0.01
-
-
-class Circle(NamedTuple):
-    x: float
-    depth: float
-    radius: float
-
-
-def bar_of(reach: Reach, index: int, cell: float, components: Sequence[str]) -> Circle | None:
-    """One of the bodies in reach as a ring, if it is a metal bar that nothing later cuts into."""
-    _, body, box = reach.bodies[index]
-    if len(components) != 3 or not body.shells()[0][1].metal:
-        return None
-    circle = _circle_of(body, box[0, 1], cell)
-    if circle is None or ("Hy" in components and circle.radius > MAX_HOOP_RADIUS * cell):
-        return None
-    centre = np.array([circle.x, box[0, 1], circle.depth])
-    if math.dist(centre, centre.clip(*reach.stations)) < circle.radius:
-        return None
-    # In TE charge gathers where metals nearly touch, which only the nodes can show.
-    for place, (_, neighbour, other) in enumerate(reach.bodies if "Hy" in components else ()):
-        near = place != index and math.dist(centre, centre.clip(*other)) < circle.radius + cell
-        if near and neighbour.shells()[0][1].metal and neighbour.distance(*centre) < circle.radius + cell:
-            return None
-    for _, later, other in reach.bodies[index + 1 :]:
-        near = math.dist(centre, centre.clip(*other)) < circle.radius
-        if near and not later.shells()[-1][1].metal and later.distance(*centre) < 0.99 * circle.radius:
-            return None
-    return circle
-
-
-def _circle_of(body: Body, y: float, cell: float) -> Circle | None:
-    """The cut through a metal body at `y`, if that is a circle, or so small that its shape does not count."""
-    low, high = body.bounds()
-    centre, (width, _, height) = (low + high) / 2, high - low
-    if isinstance(body, Cylinder) and body.end_radius is None and (along := abs(body.direction()[1])) > 0.01:
-        centre = centre + body.direction() * (y - centre[1]) / body.direction()[1]
-        width, height = 2 * body.radius / along, 2 * body.radius
-    elif isinstance(body, Ellipsoid):
-        shrunk = math.sqrt(max(1 - ((y - centre[1]) / body.radii()[1]) ** 2, 1e-6))
-        width, height = width * shrunk, height * shrunk
-    elif max(width, height) > cell:
-        return None
-    else:  # The equivalent radius of a rectangle runs from a quarter of a strip to 0.59 of a square's side.
-        width = height = (
-            (width + height) / 2 * (1 + 0.18 * (min(width, height) / (max(width, height) or 1)) ** 0.4)
-        )
-    radius = (width + height) / 4
-    fits = abs(width - height) < 0.005 * radius or max(width, height) < cell
-    return Circle(centre[0], centre[2], radius) if fits and 0 < radius < MAX_RADIUS * cell else None
 
 
 def highest_term(radius: float) -> int:
     return 1 if radius < 0.25 else math.ceil(1.5 * radius) + 1
 
 
-def ring(circle: Circle, mesh: Mesh) -> Conductor:
+def ring(circle: Ring, mesh: Mesh) -> Conductor:
     cell = mesh.cell[0]
     centre = np.array([circle.x - mesh.origin[0], 0, -circle.depth - mesh.origin[2]]) / cell
     corner = np.floor(centre).astype(np.int64)

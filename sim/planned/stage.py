@@ -19,10 +19,11 @@ from .assembly import assemble
 from .bowties import bowtie
 from .conductors import Conductor
 from .extent import HOUSING, housing
+from .forms import Ring, Wire
 from .plan import Plan, plans
 from .refusals import refuse_the_impossible
-from .rings import bar_of, highest_term, ring
-from .rods import rod, rod_of
+from .rings import highest_term, ring
+from .rods import rod
 from .strata import Strata
 from .surface import across_kink
 from .timing import sampled, stepped
@@ -88,21 +89,22 @@ class PlannedStage(Stage):
     @cached_property
     def _parts(self) -> tuple[list[Body], list[Conductor], list[lines.Line]]:
         """The bodies that are drawn on the nodes, and the rings and rods that are currents between them."""
-        reach, mesh, omitted = self.plan.reach, self.mesh, self.scene.omitted_roles()
+        plan, mesh, omitted = self.plan, self.mesh, self.scene.omitted_roles()
         bodies, rings = [], []
         rods: list[lines.Line | None] = []
-        for index, (target, body, _) in enumerate(reach.bodies):
+        for (target, body, _), form in zip(plan.reach.bodies, plan.forms, strict=True):
             if body.role in omitted or target == HOUSING:
                 continue
-            if (bar := bar_of(reach, index, mesh.cell[0], mesh.components)) and "Hy" in mesh.components:
-                centre, radius = in_cells((bar.x, mesh.origin[1], bar.depth), mesh), bar.radius / mesh.cell[0]
-                rods.append(hoop(centre, radius, highest_term(radius), mesh))
-            elif bar:
-                rings.append(ring(bar, mesh))
-            elif thin := rod_of(reach, index, mesh.cell[0]):
-                rods.append(rod(thin, mesh, self.plan.stretch))
-            else:
-                bodies.append(body)
+            match form:
+                case Ring(x, depth, radius) if "Hy" in mesh.components:
+                    centre, cells = in_cells((x, mesh.origin[1], depth), mesh), radius / mesh.cell[0]
+                    rods.append(hoop(centre, cells, highest_term(cells), mesh))
+                case Ring():
+                    rings.append(ring(form, mesh))
+                case Wire(thin):
+                    rods.append(rod(thin, mesh, plan.stretch))
+                case _:
+                    bodies.append(body)
         return [*bodies, *housing(self.scene, self.shots[0])], rings, list(filter(None, rods))
 
     def index(self, component: str, place: Place) -> Sequence[float]:
