@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from .. import datasets, guidance, scenes
 from ..datasets.formats.boreholes import is_panel
-from ..guidance.threads import one_thread
+from ..datasets.threads import one_thread
 from ..scenes.disk import FilePath
 from ..scenes.errors import EcholithError
 from ..scenes.scene import Scene

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...datasets.threads import one_thread
 from ..evidence.bins import Subset
 from ..evidence.mass import Floats
 from ..grfn import Grfn
 from ..regression import LEVELS, fit_grfn
-from ..threads import one_thread
 from ..truth import Indices
 from .candidates import Candidate, Table
 from .screening import FOLDS, Screen, class_means, condensed

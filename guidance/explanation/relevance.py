@@ -10,8 +10,8 @@ from captum.attr import InputXGradient, IntegratedGradients, LimeBase
 from numpy.typing import NDArray
 from torch import Tensor
 
+from ...datasets.threads import one_thread
 from ..evidence.mass import Floats
-from ..threads import one_thread
 from .subject import Sample, Subject
 
 EVIDENCE, RANDOM = "evidence", "random"

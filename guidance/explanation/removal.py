@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...datasets.threads import one_thread
 from ..evidence.layers import fit_heads
 from ..evidence.mass import Floats
-from ..threads import one_thread
 from ..truth import Indices
 from .subject import Sample, Subject
 
