@@ -36,6 +36,7 @@ COUNT = click.IntRange(1)
 @click.option("--separation", metavar="LENGTH", help="Of the boreholes of a MALA panel.")
 @click.option("--depths", nargs=2, metavar="FIXED MOVING", default=("0", "0"), help="Of its positions zero.")
 @click.option("--threads", type=COUNT, help="By default one per core.")
+@click.option("--device", metavar="cpu|cuda[:N]", help="Where to simulate. By default cpu.")
 @click.option("--overwrite", is_flag=True, help="Replace a finished inversion, or discard an unfinished one.")
 def command(
     source: Path,

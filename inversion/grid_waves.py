@@ -13,6 +13,7 @@ from ..sim.fdtd.problem import Floats
 from ..sim.gridded import longest_time_step
 from .gathers import HIGHEST, SAMPLES_PER_PERIOD, Gathers
 from .propagation import propagate
+from .settings import Hardware
 
 ORDER, CELLS_PER_WAVELENGTH = 4, 4.5  # at the top of the band
 HEADROOM = 1.3  # by which the permittivity may outgrow its start and stay resolved
@@ -28,9 +29,9 @@ class GridWaves:
     """
 
     def __init__(
-        self, gathers: Gathers, typical: float, slowest: float, cell: float | None, threads: int | None
+        self, gathers: Gathers, typical: float, slowest: float, cell: float | None, hardware: Hardware
     ) -> None:
-        self.gathers, self._threads = gathers, threads
+        self.gathers, self._hardware = gathers, hardware
         in_air = LIGHT_SPEED / gathers.frequency
         self.wavelength = in_air / math.sqrt(typical)
         self.cell = cell or in_air / (HIGHEST * CELLS_PER_WAVELENGTH * math.sqrt(HEADROOM * slowest))
@@ -101,9 +102,10 @@ class GridWaves:
         gathers, overhead = self.gathers, torch.tensor(self.overhead)
         shots, axes = shots or gathers.fitted, list(self._axes.values())
         origin = [along[0] for along in self.coords.values()]
+        threads, device = self._hardware
         records = propagate(
-            torch.where(overhead, gathers.above or 1.0, permittivity).float(),
-            torch.where(overhead, 0.0, conductivity).float(),
+            torch.where(overhead, gathers.above or 1.0, permittivity).to(device, torch.float32),
+            torch.where(overhead, 0.0, conductivity).to(device, torch.float32),
             spacing=self.cell,
             dt=self.interval / self._stride,
             wavelet=self._wavelet,
@@ -111,6 +113,6 @@ class GridWaves:
             receivers=gathers.receivers[:shots][..., axes] - origin,
             order=ORDER,
             polarisation={"z": 0, "x": 1}.get(gathers.antenna.polarisation) if len(axes) == 2 else None,
-            threads=self._threads,
-        )
+            threads=threads,
+        ).cpu()
         return records[..., :: self._stride] * self._spreading[:shots]

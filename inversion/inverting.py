@@ -19,6 +19,7 @@ from ..datasets.threads import one_thread
 from ..scenes.disk import FilePath
 from ..scenes.errors import EcholithError
 from ..scenes.scene import Scene
+from ..sim.devices import OR_CPU, gpu_number
 from .folder import check_folder, unfinished, write_result
 from .gathers import Gathers, gather
 from .grid_fit import fit_grid
@@ -27,7 +28,7 @@ from .parameters import free_parameters
 from .results import Inversion
 from .scattering import fit_scattering
 from .scene_fit import fit_scene, wavelength_in
-from .settings import Settings
+from .settings import Hardware, Settings
 from .starts import grid_start
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ def invert(
     prior: "Prior | FilePath | None" = None,
     overwrite: bool = False,
     threads: int | None = None,
+    device: str = "cpu",
     progress: bool = False,
     **options: Any,
 ) -> Inversion:
@@ -51,8 +53,11 @@ def invert(
 
     With `out`, the result and its report are written to that folder, and the same call resumes if it
     is interrupted. `prior` is a trained run, or the subsets that `explain` exported from it.
+    `device` is `cpu`, `cuda` or `cuda:N`.
     """
-    settings = Settings(**options)
+    settings, hardware = Settings(**options), Hardware(threads, device)
+    if gpu_number(device) is not None and not torch.cuda.is_available():
+        raise EcholithError(f"This build of torch has no CUDA. Install one that has, {OR_CPU}")
     if out is not None:
         check_folder(Path(out), overwrite)
     if not isinstance(data, xr.Dataset):
@@ -73,7 +78,7 @@ def invert(
         with unfinished(home, identity, overwrite) as folder, _progress(progress) as tick:
             journal = Journal(folder, tick)
             try:
-                result = _solve(data, scene, learned, settings, journal, threads)
+                result = _solve(data, scene, learned, settings, journal, hardware)
             except EcholithError as error:
                 raise EcholithError(f"{name}: {error}") from None
             notes = (*result.notes, *_warnings(result))
@@ -123,7 +128,7 @@ def _solve(
     prior: "Prior | None",
     settings: Settings,
     journal: Journal,
-    threads: int | None,
+    hardware: Hardware,
 ) -> Inversion:
     if "element" in data.dims:
         if prior is None:
@@ -135,6 +140,8 @@ def _solve(
             raise EcholithError(
                 "frequency-domain data are inverted on a grid, from empty space. Give no start."
             )
+        if hardware.device != "cpu":
+            raise EcholithError("frequency-domain data are inverted on the CPU only. Leave out --device.")
         return fit_scattering(data, settings, journal)
 
     gathers = gather(data, start, settings)
@@ -152,14 +159,14 @@ def _solve(
         if prior and beliefs:
             parameters = prior.informed(scene, parameters, beliefs[gathers.numbers])
         chosen = gathers.chosen(settings.shots or SCENE_SHOTS, settings.hold_out)
-        result, notes = fit_scene(chosen, scene, parameters, settings, journal, threads), []
+        result, notes = fit_scene(chosen, scene, parameters, settings, journal, hardware), []
     else:
         line = section
         if section is not None and "y" in section.dims:
             line = section.sel(y=gathers.sources[0, 1], method="nearest", drop=True)
         chosen = gathers.chosen(settings.shots or GRID_SHOTS, settings.hold_out)
         waves, media, origin = grid_start(
-            chosen, start, line, data.attrs.get("permittivity"), settings, threads
+            chosen, start, line, data.attrs.get("permittivity"), settings, hardware
         )
         result, notes = fit_grid(waves, media, settings, journal, line), [f"The start is {origin}."]
     if len(chosen.signal) < len(gathers.signal):

@@ -28,7 +28,7 @@ from .journal import Journal
 from .misfits import BANDS, Comparison, independent_samples
 from .parameters import Parameter, with_values
 from .results import Estimate, Inversion, model_dataset
-from .settings import Settings
+from .settings import Hardware, Settings
 
 ITERATIONS = 4
 STEP = 0.01  # of a finite difference, in a parameter's own terms
@@ -47,7 +47,7 @@ def fit_scene(
     parameters: Sequence[Parameter],
     settings: Settings,
     journal: Journal,
-    threads: int | None = None,
+    hardware: Hardware,
 ) -> Inversion:
     """Each parameter starts at its centre, and is held towards it by its spread."""
     centre, spread, low, high = np.array([(p.centre, p.spread, p.low, p.high) for p in parameters]).T
@@ -57,7 +57,7 @@ def fit_scene(
     def record(shots: int, numbers: Floats) -> Floats:
         scene = with_values(survey, parameters, numbers)
         with warnings.catch_warnings(action="ignore", category=EcholithWarning):
-            return sim.record(scene.replace(survey=_stations(gathers, shots)), threads).signal
+            return sim.record(scene.replace(survey=_stations(gathers, shots)), **hardware._asdict()).signal
 
     @lru_cache(maxsize=3 * len(parameters) + 3)
     def simulated(numbers: tuple[float, ...], shots: int = gathers.fitted) -> torch.Tensor:

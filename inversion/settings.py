@@ -1,6 +1,6 @@
 """What may be asked of an inversion. The defaults serve every kind of survey."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -10,6 +10,13 @@ from ..scenes.units import Count, NonNegative, Number, Size
 
 Misfit = Literal["normalised", "l2", "envelope"]
 Permittivity = Annotated[Number, Field(ge=1, le=1000)]
+
+
+class Hardware(NamedTuple):
+    """Where the simulations run. It is no setting, so an inversion may be resumed elsewhere."""
+
+    threads: int | None = None
+    device: str = "cpu"
 
 
 class Settings(Model):

@@ -14,7 +14,7 @@ from ..sim.fdtd.problem import Floats
 from .gathers import Gathers, envelopes
 from .grid_waves import GridWaves
 from .misfits import Comparison
-from .settings import Settings
+from .settings import Hardware, Settings
 from .travel_times import robust_slope, travel_time_model
 
 TYPICAL_PERMITTIVITY, TYPICAL_LOSS_TANGENT = 6.0, 0.02
@@ -28,7 +28,7 @@ def grid_start(
     prior: xr.Dataset | None,
     stated: float | None,
     settings: Settings,
-    threads: int | None,
+    hardware: Hardware,
 ) -> tuple[GridWaves, Floats, str]:
     """A grid, the permittivity and conductivity on it, and where they came from.
 
@@ -37,7 +37,7 @@ def grid_start(
 
     def grid(permittivity: Floats) -> GridWaves:
         typical, slowest = np.quantile(permittivity, [0.5, 0.9]).clip(*settings.bounds)
-        return GridWaves(gathers, typical, slowest, settings.cell, threads)
+        return GridWaves(gathers, typical, slowest, settings.cell, hardware)
 
     if prior is not None:
         permittivity, origin = prior["permittivity"], "the profiles that the network's subsets give"
@@ -52,7 +52,7 @@ def grid_start(
     elif gathers.crosshole:
         permittivity, origin = travel_time_model(gathers, settings.bounds), "the first arrivals' travel times"
     else:
-        value, origin = _uniform(gathers, stated, settings, threads)
+        value, origin = _uniform(gathers, stated, settings, hardware)
         permittivity = xr.DataArray(value)
     waves = grid(permittivity.values)
     start = np.stack([waves.spread(permittivity), np.zeros(waves.shape)])
@@ -78,7 +78,7 @@ def _further_conductivity(waves: GridWaves, start: Floats, permittivity: float) 
 
 
 def _uniform(
-    gathers: Gathers, stated: float | None, settings: Settings, threads: int | None
+    gathers: Gathers, stated: float | None, settings: Settings, hardware: Hardware
 ) -> tuple[float, str]:
     """The direct wave tells the ground's permittivity only if the pulse is known, or the offset varies."""
     low, high = np.clip(SEARCHED, *settings.bounds)
@@ -91,7 +91,7 @@ def _uniform(
 
     def misfit(log: float) -> float:
         value = math.exp(log)
-        waves = GridWaves(few, value, value, None, threads)
+        waves = GridWaves(few, value, value, None, hardware)
         simulated = waves(torch.full(waves.shape, value), torch.tensor(_conductivity(few, value)))
         return Comparison(few, waves.interval, simulated.numpy(), "normalised").misfits(simulated)["fitted"]
 
