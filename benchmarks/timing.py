@@ -35,29 +35,35 @@ class Cost(NamedTuple):
         return f"{self.seconds:.3g} s, {self.megabytes:.0f} MB"
 
 
-def measure(*command: object, settings: Mapping[str, object] = {}, repeats: int = 1) -> Cost:
-    """The run with the median wall time. `settings` are added to the environment."""
+def measure(
+    *command: object, settings: Mapping[str, object] = {}, repeats: int = 1, quiet: bool = False
+) -> Cost:
+    """The run with the median wall time. `settings` are added to the environment.
+
+    If `quiet`, its messages are shown only with a failure.
+    """
     environment = os.environ | {name: str(value) for name, value in settings.items()}
-    return sorted(_once(list(map(str, command)), environment) for _ in range(repeats))[repeats // 2]
+    return sorted(_once(list(map(str, command)), environment, quiet) for _ in range(repeats))[repeats // 2]
 
 
-def _once(command: list[str], environment: dict[str, str]) -> Cost:
+def _once(command: list[str], environment: dict[str, str], quiet: bool) -> Cost:
+    errors = subprocess.PIPE if quiet else None
     began, peak = time.perf_counter(), 0
     with (
-        subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment) as process,
+        subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=errors, env=environment) as process,
         ThreadPoolExecutor(1) as pool,
     ):
         root = psutil.Process(process.pid)
-        ended = pool.submit(lambda: (process.wait(), time.perf_counter()))
+        ended = pool.submit(lambda: (process.communicate()[1], time.perf_counter()))
         family, polls = [root], count()
         while not wait([ended], POLL_SECONDS).done:
             with suppress(psutil.NoSuchProcess):
                 if next(polls) % POLLS_PER_SEARCH == 0:
                     family = [root, *root.children(True)]
                 peak = max(peak, sum(each.memory_info().rss for each in family))
-    status, end = ended.result()
-    if status:
-        raise subprocess.CalledProcessError(status, command)
+    messages, end = ended.result()
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command, stderr=messages)
     return Cost(end - began, peak / 1e6)
 
 
