@@ -2,6 +2,7 @@
 
 import base64
 import math
+import operator
 import zlib
 from typing import Any
 
@@ -11,6 +12,7 @@ from pydantic_core import core_schema
 
 MAX_LISTED_VALUES = 4096
 MAX_BYTES = 4 << 30
+MAX_AXES = 64  # NumPy's own
 
 
 class Array:
@@ -19,7 +21,11 @@ class Array:
     def __init__(self, source: Any) -> None:
         try:
             values = _unpack(**source) if isinstance(source, dict) else np.array(source)
-        except (TypeError, ValueError, zlib.error):
+        except OverflowError:
+            raise ValueError(
+                f"the array is over the limit of {MAX_BYTES >> 30} GB. Make it coarser."
+            ) from None
+        except (TypeError, ValueError, SyntaxError, zlib.error):
             values = np.array(None)
         if values.dtype.kind not in "iuf" or not values.size or not np.isfinite(values).all():
             raise ValueError("not an array of finite numbers. Give a list, or lists of equal length.")
@@ -56,6 +62,8 @@ class Array:
 
 
 def _unpack(shape: list[int], dtype: str, **packed: str) -> NDArray[Any]:
-    size = min(max(math.prod(shape) * np.dtype(dtype).itemsize, 1), MAX_BYTES)
+    size = max(math.prod(map(operator.index, shape[:MAX_AXES])) * np.dtype(dtype).itemsize, 1)
+    if size > MAX_BYTES:
+        raise OverflowError
     data = zlib.decompressobj().decompress(base64.b64decode(packed.get("zlib", "")), size)
     return np.frombuffer(data, dtype).reshape(shape)

@@ -1,22 +1,28 @@
 """Reading users' text, and writing results so that nothing is lost."""
 
+import codecs
 import io
+import json
 import os
-import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from os import PathLike
-from pathlib import Path
-from typing import Any
-
-import charset_normalizer
+from pathlib import Path, PureWindowsPath
+from typing import Any, Self
 
 from .errors import EcholithError
+from .replacing import install, is_draft, scratch_in, uninterrupted
+from .spelling import folded, likely_slip, plain
 
 FilePath = str | PathLike[str]
 
-MAX_TEXT_BYTES = 32 << 20
+MAX_TEXT_BYTES, MAX_HEADER_BYTES = 32 << 20, 1 << 20
+_MARKED = {
+    codecs.BOM_UTF8[:2]: ["utf-8-sig"],
+    codecs.BOM_UTF16_LE: ["utf-16"],
+    codecs.BOM_UTF16_BE: ["utf-16"],
+}
+_DOCUMENT_SIGNS = (b"PK\3\4", b"\xd0\xcf\x11\xe0", b"{\\rtf")  # .xlsx and .docx, .xls and .doc, .rtf
 
 
 def read_text(path: FilePath, limit: int = MAX_TEXT_BYTES) -> str:
@@ -26,12 +32,44 @@ def read_text(path: FilePath, limit: int = MAX_TEXT_BYTES) -> str:
             data = file.read(limit + 1)
     except OSError as error:
         raise EcholithError(f"{path}: {error.strerror}. Check the path.") from None
+    except ValueError:
+        raise EcholithError(f"{str(path)!r} cannot be the name of a file. Check the path.") from None
     if len(data) > limit:
         raise EcholithError(f"{path}: over the limit of {limit >> 20} MB for this kind of file. Split it.")
-    text = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if text is None or b"\0" in data[:2]:  # The second is UTF-16 without its mark.
-        raise EcholithError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return str(text)
+    if data.startswith(_DOCUMENT_SIGNS):
+        raise EcholithError(f"{path}: a workbook or a formatted document. Save it as CSV or as plain text.")
+    # In a fixed order: a guess from the statistics of the bytes takes some UTF-8 for Windows-1252.
+    for encoding in _MARKED.get(data[:2], ("utf-8", "cp1252")):
+        with suppress(UnicodeError):
+            if "\0" not in (text := data.decode(encoding))[:4]:  # Zeros are UTF-16 without its mark.
+                return text
+    raise EcholithError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+
+
+def read_json(path: FilePath, limit: int = MAX_TEXT_BYTES) -> Any:
+    text = plain(read_text(path, limit))
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        remedy = likely_slip(text[max(error.pos - 2, 0) : error.pos + 2]) or "Correct the JSON."
+        raise EcholithError(f"{path}, line {error.lineno}: {error.msg}. {remedy}") from None
+    except (RecursionError, ValueError):
+        raise EcholithError(
+            f"{path}: nested too deeply, or a number is too long. Correct the JSON."
+        ) from None
+
+
+def find_path(folder: Path, written: str) -> Path:
+    """A path from `folder` as Windows would follow it: with either slash, and in any letter case."""
+    path = folder
+    for part in Path(PureWindowsPath(written).as_posix()).parts:
+        if not os.path.exists(path / part):  # noqa: PTH110 (Path.exists raises on an overlong name)
+            try:
+                (part,) = [other.name for other in path.iterdir() if folded(other.name) == folded(part)]
+            except (OSError, ValueError):
+                return folder / written
+        path /= part
+    return path
 
 
 def check_writable(path: FilePath, overwrite: bool = False) -> None:
@@ -53,37 +91,53 @@ def check_writable(path: FilePath, overwrite: bool = False) -> None:
 @contextmanager
 def writing(path: FilePath, overwrite: bool = False) -> Iterator[Path]:
     """Yield a scratch path for a file or folder, which takes the name `path` only once it is whole."""
-    path = Path(path)
-    check_writable(path, overwrite)
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        scratch = Path(tempfile.mkdtemp(prefix=".writing-", dir=path.parent))
-        draft, replaced = scratch / path.name, scratch / f"{path.name}.replaced"
-        try:
-            yield draft
+    with writing_together([path], overwrite) as (draft,):
+        yield draft
+
+
+@contextmanager
+def writing_together(paths: Sequence[FilePath], overwrite: bool = False) -> Iterator[list[Path]]:
+    """As `writing`, for the parts of one result. None takes its name before all are whole."""
+    targets = [Path(path) for path in paths]
+    if all(map(is_draft, targets)):  # The block around this one installs them, and names their faults.
+        yield targets
+        return
+    for path in targets:
+        check_writable(path, overwrite)
+    with blaming_the_disk(", ".join(map(str, targets))), ExitStack() as stack:
+        drafts = [stack.enter_context(scratch_in(path.parent)) / path.name for path in targets]
+        yield drafts
+        for path in targets:
             check_writable(path, overwrite)
-            if path.exists() and (path.is_dir() or draft.is_dir()):
-                path.rename(replaced)
-            draft.replace(path)
-        finally:
-            if replaced.exists() and not path.exists():  # Stopped between the two renames.
-                replaced.rename(path)
-            shutil.rmtree(scratch)
+        with uninterrupted():
+            for draft, path in zip(drafts, targets, strict=True):
+                install(draft, path)
+
+
+@contextmanager
+def blaming_the_disk(name: FilePath) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise EcholithError(
-            f"{path} could not be written: {error.strerror or error}. Free space or choose another place."
+            f"{name} could not be written: {error.strerror or error}. Free space or choose another place."
         ) from None
 
 
 class HdfOutput(io.FileIO):
     """A new file for HDF5 to write through.
 
-    HDF5 crashes the process after a failed write, so a full disk is hidden from it and raised afterwards.
+    HDF5 crashes the process after a failed write, so a full disk and Ctrl-C are raised afterwards.
     """
 
     def __init__(self, path: FilePath) -> None:
         super().__init__(path, "w+")
         self._failure: OSError | None = None
+        self._block = ExitStack()
+
+    def __enter__(self) -> Self:
+        self._block.enter_context(uninterrupted())
+        return self
 
     def write(self, data: Any, /) -> int:
         rest = whole = memoryview(data).cast("B")
@@ -105,6 +159,7 @@ class HdfOutput(io.FileIO):
             self._failure = self._failure or error
 
     def __exit__(self, *_: object) -> None:
-        self.close()
+        with self._block:
+            self.close()
         if self._failure:
             raise self._failure

@@ -1,52 +1,61 @@
 """YAML documents that remember their lines, so that every fault names one."""
 
-import io
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import compress, pairwise
 from typing import Any
 
+import yaml
 from pydantic import ValidationError
-from ruamel.yaml import YAML
-from ruamel.yaml.composer import MaxDepthExceededError
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
-from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from .disk import MAX_TEXT_BYTES, FilePath, read_text, writing
-from .errors import EcholithError, FieldError
+from .errors import EcholithError, FieldError, abridged
 from .model import Key, first_fault
+from .spelling import STAND_INS, likely_slip, plain
+from .yaml_values import CURLY, NUMBER, Values, YamlError, check_size
 
-MAX_VALUES = 1_000_000
-MAX_DEPTH = 40
+# What a line that cannot be parsed may look like, and the remedy for each.
 REMEDIES = {
-    "'\\t'": "Indent with spaces.",
-    "'`'": "Remove the Markdown fence.",
-    "duplicate key": "Keep one of the two.",
-    "mapping values": "Check the indentation, and quote text that holds a colon.",
+    r"^ *\t": "Indent with spaces, not tabs.",
+    r"^\s*```": "Remove the Markdown fence.",
+    f"[{CURLY}]": "Use straight quotes, not curly ones.",
+    r'"[^"]*\\': "Put text with backslashes in single quotes.",
+    r"^\s*[\w.]+\s*=": "Write key: value.",
+    r"^\s*-?\s*\w+:\S": "Put a space after the colon.",
 }
-_DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?[^\d.]*")
+USUAL_REMEDY = "Check the indentation and the brackets, and quote text that holds a colon."
+_SURROGATES = re.compile(r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}")
+_ESCAPES = {ord(odd): f"\\u{ord(odd):04x}" for odd in STAND_INS}
+
+
+class _Dumper(yaml.CSafeDumper):
+    def represent_text(self, text: str) -> yaml.Node:
+        """In quotes where it would be read back as something else."""
+        quoted = NUMBER.match(text) or text.startswith(tuple(CURLY)) or plain(text) != text
+        return self.represent_scalar("tag:yaml.org,2002:str", text, '"' if quoted else None)
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
 
 
 def write_yaml(data: Any, path: FilePath, overwrite: bool = False, comments: Sequence[str] = ()) -> None:
     """Plain data in its own order, under lines of comment. What could not be loaded again is refused."""
-    yaml = YAML(typ="safe", pure=True)
-    yaml.representer.sort_base_mapping_type_on_output = False
-    text = io.StringIO()
-    text.writelines(f"# {line}\n" for line in comments)
-    yaml.dump(data, text)
-    _check_length(text.getvalue(), path)
-    with writing(path, overwrite) as draft:
-        draft.write_text(text.getvalue(), "utf-8")
-
-
-def _check_length(text: str, path: FilePath) -> None:
-    """Parsing a million values takes a minute, so they are counted first by their commas and lines."""
-    if len(text) > MAX_TEXT_BYTES or text.count(",") + text.count("\n") > MAX_VALUES:
+    body = yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None)
+    text = "".join(f"# {line}\n" for comment in comments for line in comment.splitlines())
+    text += body.translate(_ESCAPES)
+    try:
+        check_size(text)
+    except YamlError as error:
+        raise EcholithError(f"{path}: {error}") from None
+    if len(text.encode()) > MAX_TEXT_BYTES:
         raise EcholithError(
-            f"{path}: over the limit of {MAX_VALUES} values or {MAX_TEXT_BYTES >> 20} MB for a YAML file. "
-            "Use fewer objects, or keep the scene in Python or as a gprMax file."
+            f"{path}: over the limit of {MAX_TEXT_BYTES >> 20} MB for a YAML file. Use fewer objects."
         )
+    with writing(path, overwrite) as draft:
+        draft.write_text(text, "utf-8")
 
 
 class Document:
@@ -54,68 +63,47 @@ class Document:
 
     def __init__(self, path: FilePath) -> None:
         self.path = path
-        yaml = YAML(typ="safe", pure=True)
-        yaml.max_depth = MAX_DEPTH
-        text = read_text(path).replace("\N{NO-BREAK SPACE}", " ")
-        _check_length(text, path)
+        text = _SURROGATES.sub(_joined, plain(read_text(path)))
         try:
-            self._root = yaml.compose(text)
-            if not isinstance(self._root, MappingNode):
-                raise EcholithError(f"{path}: holds no settings. Write them as 'key: value' lines.")
-            self._count(self._root, {}, 0)
-            self.data: dict[str, Any] = yaml.constructor.construct_document(self._root)
-        except MaxDepthExceededError as error:
-            raise EcholithError(
-                f"{path}, line {error.problem_mark.line + 1}: nested past the limit of {MAX_DEPTH} levels. "
-                "Check the brackets and the indentation."
-            ) from None
-        except MarkedYAMLError as error:
-            line = (error.problem_mark or error.context_mark).line + 1
-            hints = (remedy for sign, remedy in REMEDIES.items() if sign in str(error.problem))
-            remedy = next(hints, "Correct the YAML there.")
-            raise EcholithError(f"{path}, line {line}: {error.problem}. {remedy}") from None
-        except (YAMLError, ValueError, TypeError) as error:
-            raise EcholithError(f"{path}: {str(error).splitlines()[0]}. Correct the YAML.") from None
+            self._values = Values(text)
+        except YamlError as error:
+            raise self._fault(error.line, str(error)) from None
+        except yaml.MarkedYAMLError as error:
+            raise self._unparsed(error, text) from None
+        except yaml.reader.ReaderError as error:
+            line = text.encode()[: error.position].count(b"\n") + 1
+            raise self._fault(line, "it holds a control character. Retype the line.") from None
+        if not isinstance(self._values.data, dict):
+            is_gprmax = "#dx_dy_dz:" in text
+            remedy = "End a gprMax file's name in .in." if is_gprmax else "Write them as 'key: value' lines."
+            raise EcholithError(f"{path}: holds no settings. {remedy}")
+        self.data: dict[str, Any] = self._values.data
 
-    def _count(self, node: Node, counted: dict[int, int], depth: int) -> int:
-        """How many values `node` holds once its aliases are expanded."""
-        if id(node) not in counted and depth <= MAX_DEPTH:
-            children = [child for _, child in _children(node)]
-            if isinstance(node, SequenceNode):
-                self._refuse_decimal_commas(children)
-            elif isinstance(node, ScalarNode) and not node.value.isascii():
-                # JSON writes an emoji as two escapes, which the YAML parser leaves apart.
-                node.value = node.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-            counted[id(node)] = 1 + sum(self._count(child, counted, depth + 1) for child in children)
-        if counted.get(id(node), MAX_VALUES) >= MAX_VALUES:
-            raise EcholithError(
-                f"{self.path}, line {node.start_mark.line + 1}: expands past the limit of "
-                f"{MAX_VALUES} values or {MAX_DEPTH} levels. Use fewer aliases."
-            )
-        return counted[id(node)]
+    def _fault(self, line: int, problem: str) -> EcholithError:
+        return EcholithError(f"{self.path}, line {line}: {abridged(problem)}")
 
-    def _refuse_decimal_commas(self, items: Sequence[Node]) -> None:
-        """[7,5, 6,5] is four numbers to YAML, and two to its author. [7,5,6,5] can only be four."""
-        pairs = list(pairwise(items))
-        tight = [right.start_mark.index - left.end_mark.index == 1 for left, right in pairs]
-        if all(tight) or any(map(all, pairwise(tight))):
-            return
-        for left, right in compress(pairs, tight):
-            if _DECIMAL_COMMA.fullmatch(written := f"{left.value},{right.value}"):
-                raise EcholithError(
-                    f"{self.path}, line {left.start_mark.line + 1}: {written} could be one number or two. "
-                    "Write a decimal point, or a space after the comma."
-                )
+    def _unparsed(self, error: yaml.MarkedYAMLError, text: str) -> EcholithError:
+        """The cause is on the line where the parser stopped, or else where what it was reading began."""
+        numbers = [mark.line for mark in (error.problem_mark, error.context_mark) if mark]
+        for number in numbers:
+            found = re.match(f"(?:.*+\n){{{number}}}+(.{{0,500}})", text)
+            row = found[1] if found else ""
+            signs = (remedy for sign, remedy in REMEDIES.items() if re.search(sign, row))
+            if remedy := next(signs, likely_slip(re.sub(r"\d,\d", "", row))):
+                return self._fault(number + 1, f"{error.problem}. {remedy}")
+        begun = f" in what begins on line {numbers[-1] + 1}" if numbers[-1] != numbers[0] else ""
+        return self._fault(numbers[0] + 1, f"{error.problem}{begun}. {USUAL_REMEDY}")
 
     def line(self, field: Sequence[Key]) -> int:
         """The line of a field, or of the nearest thing around it that is written."""
-        node, line = self._root, self._root.start_mark.line
+        data: Any = self.data
+        line = self._values.first_line
         for part in field:
-            for index, (key, child) in enumerate(_children(node)):
-                if (key.value if key else index) == part:
-                    node, line = child, (key or child).start_mark.line
-                    break
-        return int(line) + 1
+            if part in (
+                data if isinstance(data, dict) else range(len(data)) if isinstance(data, list) else ()
+            ):
+                data, line = data[part], self._values.lines[id(data)][part]
+        return line
 
     @contextmanager
     def blamed(self) -> Iterator[None]:
@@ -124,10 +112,10 @@ class Document:
             yield
         except (ValidationError, FieldError) as error:
             fault = first_fault(error, self.data) if isinstance(error, ValidationError) else error
-            raise EcholithError(f"{self.path}, line {self.line(fault.field)}: {fault}") from None
+            raise self._fault(self.line(fault.field), str(fault)) from None
 
 
-def _children(node: Node) -> list[tuple[Node | None, Node]]:
-    if isinstance(node, SequenceNode):
-        return [(None, child) for child in node.value]
-    return list(node.value) if isinstance(node, MappingNode) else []
+def _joined(escapes: re.Match[str]) -> str:
+    """JSON writes an emoji as two escapes, and YAML as one."""
+    character = bytes.fromhex(escapes[0].replace("\\u", "")).decode("utf-16-be")
+    return f"\\U{ord(character):08x}"

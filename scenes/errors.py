@@ -1,5 +1,7 @@
 """What Echolith raises and warns when the fault is in the input, not in the program."""
 
+LONGEST_PROBLEM = 600
+
 
 class EcholithError(Exception):
     """A user's mistake. The message names the place, the fault and the remedy."""
@@ -20,3 +22,9 @@ class FieldError(EcholithError, ValueError):
 
 class EcholithWarning(UserWarning):
     """The job runs, but may not mean what its author wanted."""
+
+
+def abridged(problem: str) -> str:
+    """A message that quotes a huge piece of input loses its middle, and keeps its remedy."""
+    half = LONGEST_PROBLEM // 2
+    return problem if len(problem) <= LONGEST_PROBLEM else f"{problem[:half]} ... {problem[-half:]}"

@@ -6,15 +6,19 @@ from typing import TYPE_CHECKING, Any, Self
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from .errors import FieldError
+from .spelling import folded
 
 Key = str | int
+MAX_LISTED = 60
 
 
 def suggest(word: object, known: Any) -> str:
     """A remedy for a misspelt name."""
+    spelled = {folded(name): name for name in sorted(known, reverse=True)}
+    if close := get_close_matches(folded(str(word)[:100]), spelled, n=1):
+        return f"Did you mean {spelled[close[0]]!r}?"
     names = sorted(known)
-    close = get_close_matches(str(word), names, n=1)
-    return f"Did you mean {close[0]!r}?" if close else f"Choose from {', '.join(names)}."
+    return f"Choose from {', '.join(names[:MAX_LISTED])}{', ...' if len(names) > MAX_LISTED else '.'}"
 
 
 class Model(BaseModel):

@@ -9,6 +9,7 @@ import numpy as np
 import psutil
 
 from ..scenes.errors import FieldError
+from ..scenes.memory import readable_size
 from ..scenes.scene import Scene
 from .fdtd.problem import Mesh
 from .feeds import recorded_components
@@ -102,7 +103,3 @@ def _memory(stage: Stage) -> tuple[int, int]:
     results = 2 * scene.traces * (probes * stage.samples * width + len(scene.record.snapshots) * fields)
     drawing = 8 if stage.varied else 3 if scene.grid.lattice else 5
     return drawing * fields + results, 3 * fields // 2 + 16 * probes * mesh.steps
-
-
-def readable_size(count: float) -> str:
-    return f"{count / 1e9:.3g} GB" if count >= 1e9 else f"{math.ceil(count / 1e6)} MB"

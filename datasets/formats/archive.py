@@ -7,6 +7,7 @@ import xarray as xr
 
 from ...scenes.disk import HdfOutput
 from ...scenes.errors import EcholithError
+from ...scenes.memory import check_fits, open_hdf
 from ...sim.signals import FORMAT, FORMAT_VERSION, stamp
 
 
@@ -16,6 +17,7 @@ def read(path: Path) -> xr.Dataset:
         {"engine": "zarr", "consolidated": False} if path.is_dir() else {"engine": "h5netcdf"}
     )
     try:
+        _check_size(path)
         # Absolute, so that no name is taken for a URL. Times stay plain seconds.
         with xr.open_dataset(
             path.absolute(), decode_times=False, decode_timedelta=False, **options
@@ -24,10 +26,10 @@ def read(path: Path) -> xr.Dataset:
             if path.is_dir() and "format" in stored.attrs:
                 _check_chunks(path)
             return stored.load().drop_encoding()
-    except (OSError, ValueError, KeyError, RuntimeError) as error:
+    except (OSError, ValueError, LookupError, RuntimeError, TypeError, AttributeError) as error:
         kind = "Zarr folder" if path.is_dir() or path.suffix.lower() == ".zarr" else "netCDF-4 file"
         raise EcholithError(
-            f"{path}: truncated, damaged or not a {kind} ({error}). Copy or write it again."
+            f"{path}: truncated, damaged or not a {kind} ({error!s:.200}). Copy or write it again."
         ) from None
 
 
@@ -62,6 +64,18 @@ def _check_format(dataset: xr.Dataset, path: Path) -> None:
             f"{path} has format version {version}, and this Echolith reads up to {FORMAT_VERSION}. "
             "Upgrade Echolith."
         )
+
+
+def _check_size(path: Path) -> None:
+    """Before xarray, which reads the coordinates as it opens a file."""
+    if path.is_dir():
+        import zarr
+
+        group = zarr.open_group(path.absolute(), mode="r", use_consolidated=False)
+        check_fits(path, sum(array.size * array.dtype.itemsize for _, array in group.arrays()))
+    else:
+        with open_hdf(path):
+            pass
 
 
 def _check_chunks(path: Path) -> None:

@@ -1,19 +1,20 @@
 """A MALA crosshole panel: an RD3 or RD7 profile, cut into gathers by the TLF table beside it."""
 
-import math
 from pathlib import Path
 
 import numpy as np
 import xarray as xr
 
-from ...scenes.disk import FilePath, read_text
+from ...scenes.disk import MAX_HEADER_BYTES, FilePath, read_text
 from ...scenes.errors import EcholithError
+from ...scenes.memory import check_fits
+from ...scenes.spelling import plain, with_decimal_point
 from ...scenes.units import Length, Size
 from ...sim.signals import gpr_dataset
 from ..processing.axes import sample_interval
 from ..processing.record import checked
 from .files import read
-from .instrument import companion
+from .instrument import LARGEST, companion
 
 
 def is_panel(path: FilePath) -> bool:
@@ -34,23 +35,25 @@ def read_panel(
     """
     profile, table = read(path), companion(path, "gather table", ".tlf")
     traces, gathers = profile["signal"].values[:, 0], []
-    for number, line in enumerate(read_text(table, 1 << 20).splitlines(), 1):
+    for number, line in enumerate(plain(read_text(table, MAX_HEADER_BYTES)).split("\n"), 1):
         if not line.strip() or line.lstrip().startswith("#"):
             continue
         try:
-            first, last, top, bottom, fixed = map(float, line.split())
-            if not (0 <= first <= last < len(traces) and math.isfinite(top + bottom + fixed)):
+            first, last, top, bottom, fixed = (float(with_decimal_point(word)) for word in line.split())
+            placed = all(abs(position) < LARGEST for position in (top, bottom, fixed))
+            if not (0 <= first <= last < len(traces) and first % 1 == last % 1 == 0 and placed):
                 raise ValueError
         except ValueError:
             raise EcholithError(
                 f"{table}, line {number}: give the first and last of the {len(traces)} traces, "
-                "the first and last moving position, and the fixed one."
+                "the first and last moving position, and the fixed one, parted by spaces."
             ) from None
         gathers.append((traces[int(first) : int(last) + 1], top, bottom, fixed))
     if not 0 < sum(len(gather[0]) for gather in gathers) <= len(traces):
         raise EcholithError(f"{table} lists no gathers, or lists traces twice. Copy it again.")
 
     width = max(len(gather[0]) for gather in gathers)
+    check_fits(table, len(gathers) * width * (4 * traces.shape[1] + 48))
     signal = np.full((len(gathers), width, traces.shape[1]), np.nan, np.float32)
     sources, receivers = np.zeros((len(gathers), 3)), np.zeros((len(gathers), width, 3))
     for index, (rows, top, bottom, fixed) in enumerate(gathers):

@@ -7,6 +7,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from ...scenes.disk import FilePath, check_writable, writing
 from ...scenes.errors import EcholithError
 
@@ -50,12 +52,25 @@ def read(path: FilePath, format: str | None = None) -> xr.Dataset:
     if format and format.lower() not in known:
         raise EcholithError(f"no format is named {format!r}. Choose from {', '.join(known)}.")
     try:
-        dataset: xr.Dataset = _load(format.lower() if format else _reader(path)).read(path)
+        module = format.lower() if format else _reader(path)
+        with np.errstate(all="ignore"):  # What a damaged header makes of the axes is refused below.
+            dataset: xr.Dataset = _load(module).read(path)
     except OSError as error:
         raise EcholithError(
             f"{error.filename or path} could not be read: {error.strerror or error}. Check the path."
         ) from None
+    if module != "archive":
+        _check_axes(dataset, path)
     return dataset
+
+
+def _check_axes(dataset: xr.Dataset, path: Path) -> None:
+    for name, axis in dataset.coords.items():
+        values = axis.values
+        if values.dtype.kind == "f" and not (
+            np.isfinite(values).all() and (name != "time" or (np.diff(values) > 0).all())
+        ):
+            raise EcholithError(f"{path}: its header is damaged, and gives no usable {name}. Copy it again.")
 
 
 def write(dataset: xr.Dataset, path: FilePath, overwrite: bool = False) -> None:

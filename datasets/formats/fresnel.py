@@ -10,12 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
+from numpy.typing import NDArray
 
-from ...scenes.disk import read_text
 from ...scenes.errors import EcholithError
+from ...scenes.spelling import likely_slip, with_decimal_point
+from ...scenes.tables import read_rows
 from ...sim.fdtd.problem import Floats
 from ...sim.moments import line_source_field
 from ...sim.signals import stamp
+from .instrument import LARGEST
 
 COLUMNS = 7
 MOST_HEADER_LINES, MOST_FREQUENCIES = 20, 64
@@ -42,23 +45,24 @@ def read(path: Path) -> xr.Dataset:
     frequencies, frequency = np.unique(rows[:, 2] * 1e9, return_inverse=True)
     if len(frequencies) > MOST_FREQUENCIES:
         raise EcholithError(f"{path}: the third column holds over {MOST_FREQUENCIES} frequencies. Check it.")
+    arc = rig.receivers * 2 // 3 + 1
+    if (short := np.bincount(source) != arc * len(frequencies)).any():
+        raise _incomplete(path, short, arc)
     total, incident = np.full((2, source.max() + 1, rig.receivers, len(frequencies)), np.nan + 1j * np.nan)
     total[source, receiver, frequency] = rows[:, 3] + 1j * rows[:, 4]
     incident[source, receiver, frequency] = rows[:, 5] + 1j * rows[:, 6]
 
     # A source's receivers span 60 to 300 degrees from it, which tells where it stood.
     around = 2 * np.pi * np.arange(rig.receivers) / rig.receivers
-    heard, arc = np.isfinite(total).sum(1), rig.receivers * 2 // 3 + 1
-    if (heard != arc).any() or heard.sum() != len(rows):
-        short = int(np.abs(heard - arc).max(1).argmax()) + 1
-        raise EcholithError(
-            f"{path}: source {short} lacks some of its {arc} receivers, or a row is repeated. Copy it again."
-        )
+    if (short := (np.isfinite(total).sum(1) != arc).any(1)).any():
+        raise _incomplete(path, short, arc)
     middles = np.angle(np.isfinite(total[..., 0]) @ np.exp(1j * around))
     opposite = np.rint(middles / around[1]).astype(int) % rig.receivers
     measured = incident[np.arange(len(total)), opposite]
-    if not np.abs(measured).all():
-        raise EcholithError(f"{path}: an incident field is zero, so it cannot be calibrated. Copy it again.")
+    if not (np.abs(measured) > 1 / LARGEST).all():
+        raise EcholithError(
+            f"{path}: a source's incident field is zero or missing opposite it. Copy it again."
+        )
     modelled = [line_source_field(each, rig.source_radius + rig.receiver_radius) for each in frequencies]
     factors = (np.array(modelled) / measured)[:, None]
 
@@ -82,22 +86,29 @@ def read(path: Path) -> xr.Dataset:
     )
 
 
+def _incomplete(path: Path, short: NDArray[np.bool_], arc: int) -> EcholithError:
+    return EcholithError(
+        f"{path}: source {short.argmax() + 1} lacks some of its {arc} receivers, or a row is repeated. "
+        "Copy it again."
+    )
+
+
 def _rows(path: Path) -> tuple[Floats, str]:
     rows: list[list[float]] = []
     header = []
-    for number, line in enumerate(read_text(path).splitlines(), 1):
+    for number, line in enumerate(read_rows(path), 1):
         try:
-            row = [float(word) for word in line.split()]
+            row = [float(with_decimal_point(word)) for word in line.split(maxsplit=COLUMNS)]
         except ValueError:
             row = [math.nan]
-        if len(row) == COLUMNS and math.isfinite(sum(row)) and _is_indexed(*row[:3]):
+        if len(row) == COLUMNS and sum(map(abs, row)) < LARGEST and _is_indexed(*row[:3]):
             rows.append(row)
         elif not rows and number <= MOST_HEADER_LINES:
             header.append(line)
         elif row:
             raise EcholithError(
                 f"{path}, line {number}: not a source, a receiver, a frequency and four field values. "
-                "Give an Institut Fresnel file."
+                + (likely_slip(line) or "Give an Institut Fresnel file.")
             )
     if not rows:
         raise EcholithError(f"{path} has no rows of {COLUMNS} numbers. Give an Institut Fresnel file.")
@@ -105,4 +116,6 @@ def _rows(path: Path) -> tuple[Floats, str]:
 
 
 def _is_indexed(source: float, receiver: float, gigahertz: float) -> bool:
-    return gigahertz > 0 and all(n.is_integer() and 1 <= n <= RIG_2005.receivers for n in (source, receiver))
+    return gigahertz > 1 / LARGEST and all(
+        n.is_integer() and 1 <= n <= RIG_2005.receivers for n in (source, receiver)
+    )

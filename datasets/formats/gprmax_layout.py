@@ -16,6 +16,7 @@ from ...scenes.disk import HdfOutput
 from ...scenes.errors import EcholithError
 from ...scenes.gprmax.stations import CURRENTS, FIELDS
 from ...scenes.lattice import Absorber, Lattice
+from ...scenes.memory import open_hdf
 from ...scenes.scene import Scene
 from ...scenes.surveys import Rig
 from ...sim.signals import FORMAT_VERSION, stamp
@@ -167,15 +168,13 @@ def _lattice(attrs: Mapping[str, Any]) -> Lattice | None:
 
 def read_file(path: Path) -> Traces:
     try:
-        with h5py.File(path) as file:
+        with open_hdf(path) as file:
             return _contents(file)
-    except (OSError, KeyError, ValueError, TypeError, IndexError) as error:
+    except (OSError, LookupError, ValueError, TypeError, AttributeError, ArithmeticError) as error:
         raise EcholithError(
             f"{path}: truncated, damaged or not gprMax's output ({error}). "
             "Give a file of traces, or copy it again."
         ) from None
-    except MemoryError as error:
-        raise EcholithError(f"{path} does not fit in memory ({error}). Split it, or copy it again.") from None
 
 
 def _contents(file: h5py.File) -> Traces:
@@ -188,6 +187,8 @@ def _contents(file: h5py.File) -> Traces:
     count = len(next(iter((fields or signals).values()), ()))
     if not count:
         raise ValueError("it has no receiver")
+    if any(len(values) != count for values in (*fields.values(), *signals.values())):
+        raise ValueError("its fields differ in their numbers of traces")
     fields = fields or {"Ez": np.zeros((count, 0, samples), np.float32)}
     listeners = if_all_known(partial(np.stack, axis=1), [_places(rx, count, lattice) for rx in receivers])
     origin = _places(
@@ -204,8 +205,11 @@ def _contents(file: h5py.File) -> Traces:
     if own := file.get("echolith"):
         if own.attrs["format_version"] > FORMAT_VERSION:
             raise EcholithError(f"{file.filename} is from a newer Echolith. Upgrade this one.")
-        notes |= dict(own.attrs) | ({"x": own["x"][()]} if "x" in own else {})
-        origin = own["sources"][()] if "sources" in own else origin
+        notes |= dict(own.attrs) | ({"x": _real(own["x"]).reshape(count)} if "x" in own else {})
+        notes["start"] = float(notes.get("start", 0))
+        if str(notes.get("component", next(iter(fields)))) not in fields:
+            raise ValueError(f"it lacks its signal, {notes['component']}")
+        origin = _real(own["sources"]).reshape(count, 3) if "sources" in own else origin
     return Traces(float(file.attrs["dt"]), fields, signals, origin, listeners, notes)
 
 
@@ -216,12 +220,19 @@ def if_all_known(
     return join(known) if 0 < len(known) == len(parts) else None
 
 
+def _real(stored: Any) -> NDArray[Any]:
+    values = np.asarray(stored)
+    if values.dtype.kind not in "fiu":
+        raise TypeError(f"{values.dtype} stands in place of real numbers")
+    return values if values.dtype.kind == "f" else values.astype(float)
+
+
 def _stacked(groups: list[h5py.Group], names: Sequence[str], samples: int) -> dict[str, NDArray[Any]]:
     """(trace, group, time) for each name, with NaN where a group did not record it."""
     stacks = {}
     for name in names:
         held = {
-            index: group[name][:samples].reshape(samples, -1).T
+            index: _real(group[name][:samples]).reshape(samples, -1).T
             for index, group in enumerate(groups)
             if name in group
         }
@@ -238,7 +249,7 @@ def _places(group: h5py.Group | None, count: int, lattice: Lattice | None) -> ND
     listed = group.file.get(f"trace_metadata{group.name}/Position", group.get("Position"))
     if listed is None and (count > 1 or "Position" not in group.attrs):
         return None
-    positions = np.array(group.attrs["Position"] if listed is None else listed, float).reshape(count, 3)
+    positions = _real(group.attrs["Position"] if listed is None else listed).astype(float).reshape(count, 3)
     if lattice is None:
         return np.asarray(positions * (1, 1, -1))
     return np.array([lattice.place(position[lattice.order] / lattice.cell) for position in positions])

@@ -11,6 +11,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from ...scenes.errors import EcholithError, EcholithWarning
+from ...scenes.memory import check_fits
 from ..processing.interpolation import sample_at
 from .instrument import COPY_AGAIN, nominal_frequency, read_rows, read_start, survey_dataset
 
@@ -98,7 +99,7 @@ def _share_time_axis(
     counts: NDArray[Any], windows: NDArray[np.float64], tags: int, zero: int, path: Path
 ) -> NDArray[np.float64]:
     """Put a dual-frequency antenna's channels on the finest interval and the longest window."""
-    listed = ", ".join(f"{window * 1e9:g}" for window in windows)
+    listed = ", ".join(f"{window * 1e9:g}" for window in windows[:8])
     if not 0 < windows.max() <= MAX_WINDOW_RATIO * windows.min():
         raise EcholithError(f"{path}: its headers are damaged, giving ranges of {listed} ns. {COPY_AGAIN}")
     warnings.warn(
@@ -107,6 +108,7 @@ def _share_time_axis(
         stacklevel=2,
     )
     samples = np.arange(round(counts.shape[2] * windows.max() / windows.min()))
+    check_fits(path, 24 * counts[..., 0].size * len(samples))  # Three copies, in double precision.
     values = counts.astype(float) - zero
     values[..., :tags] = values[..., tags, None]
     channels = [

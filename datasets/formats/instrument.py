@@ -12,12 +12,15 @@ import numpy as np
 import xarray as xr
 from numpy.typing import DTypeLike, NDArray
 
-from ...scenes.disk import read_text
+from ...scenes.disk import MAX_HEADER_BYTES, read_text
 from ...scenes.errors import EcholithError, EcholithWarning
+from ...scenes.memory import check_fits
+from ...scenes.spelling import folded, plain, with_decimal_point
 from ...sim.signals import gpr_dataset
 
 FOOT = 0.3048
 LARGEST = 1e12
+COPIES = 2  # of the samples, while they are put in order
 COPY_AGAIN = "Copy it from the instrument again."
 
 
@@ -27,12 +30,11 @@ class TextHeader:
     def __init__(self, path: Path, separator: str) -> None:
         self.path = path
         self._entries: dict[str, list[tuple[int, str]]] = {}
-        # Sensors & Software ends its lines with two carriage returns.
-        for number, line in enumerate(re.split(r"\r*\n|\r", read_text(path, limit=1 << 20)), start=1):
+        for number, line in enumerate(plain(read_text(path, MAX_HEADER_BYTES)).split("\n"), start=1):
             name, found, value = line.partition(separator)
             if found:
                 key = " ".join(name.upper().split())
-                self._entries.setdefault(key, []).append((number, value.strip()))
+                self._entries.setdefault(key, []).append((number, value.strip(" \t\0")))
 
     def fields(self) -> dict[str, str]:
         """Every field as it was written."""
@@ -58,11 +60,11 @@ class TextHeader:
                 )
             return default
         try:
-            value = float(text)
+            value = float(with_decimal_point(text))
         except ValueError:
             value = math.nan
         if not math.isfinite(value):
-            raise self.fault(name, "a plain number, with a point for decimals")
+            raise self.fault(name, "a plain number, with a point for decimals, and no unit or thousands mark")
         if abs(value) > LARGEST:
             raise self.fault(name, f"a number under {LARGEST:g}")
         return value
@@ -82,14 +84,14 @@ class TextHeader:
     def fault(self, name: str, expected: str) -> EcholithError:
         """The error for a field that holds something other than `expected`."""
         line, value = self._entries[name][0]
-        return EcholithError(f"{self.path}, line {line}: {name} is {value!r}. Write {expected}.")
+        return EcholithError(f"{self.path}, line {line}: {name} is {value!r:.60}. Write {expected}.")
 
 
 def companion(path: Path, role: str, *suffixes: str) -> Path:
     """`path` or its namesake with the first of `suffixes` that exists, in any letter case."""
     if path.suffix.lower() in suffixes:
         return path
-    namesakes = [other for other in path.parent.iterdir() if other.stem.casefold() == path.stem.casefold()]
+    namesakes = [other for other in path.parent.iterdir() if folded(other.stem) == folded(path.stem)]
     namesakes.sort(key=lambda other: (other.stem != path.stem, other.name))
     for suffix in suffixes:
         for other in namesakes:
@@ -126,6 +128,7 @@ def read_rows(
             f"{path} is truncated: {row} {rows + 1} has {left} of the {row_bytes} bytes "
             f"that the header implies. {COPY_AGAIN}"
         )
+    check_fits(path, COPIES * size)
     return np.fromfile(path, dtype, offset=offset).reshape(rows, width)
 
 

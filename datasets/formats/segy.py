@@ -11,6 +11,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from ...scenes.errors import EcholithError
+from ...scenes.memory import check_fits
 from ...sim.signals import GPR_DIMENSIONS, gpr_dataset
 from ..processing.axes import amplitudes, sample_interval
 from .instrument import FOOT, read_start
@@ -41,6 +42,7 @@ def read(path: Path) -> xr.Dataset:
     """Read either byte order. Other programs' files have one receiver."""
     start = read_start(path, FILE_HEADER_BYTES)
     endian = _byte_order(start, path)
+    check_fits(path, path.stat().st_size)
     try:
         with segyio.open(path, ignore_geometry=True, endian=endian) as file:
             values = file.trace.raw[:]
@@ -51,7 +53,7 @@ def read(path: Path) -> xr.Dataset:
             attrs = {"source_file": path.name}
             interval = _interval(file, start, endian, path)
             return gpr_dataset(values[:, None], interval, units="counts", x=_distance(file), attrs=attrs)
-    except (RuntimeError, IndexError, ValueError, KeyError, OSError) as error:
+    except (RuntimeError, IndexError, ValueError, KeyError, OSError, ArithmeticError) as error:
         raise EcholithError(
             f"{path} is truncated or damaged: its traces do not match its header ({error}). "
             "Copy or export it again, with traces of one length."

@@ -4,13 +4,15 @@ import ast
 import math
 import operator
 import re
+import warnings
 from collections.abc import Callable
 from typing import Any
 
 from ...scenes.model import suggest
+from ...scenes.spelling import ONE_OR_TWO, likely_slip
 from ...scenes.units import to_si
 
-MAX_LENGTH = 500
+MAX_LENGTH, MAX_DEPTH = 500, 100
 OPERATORS: dict[type, Callable[..., float]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -33,6 +35,7 @@ FUNCTIONS: dict[str, Callable[..., float]] = {
 _WITH_UNIT = re.compile(
     r"(?<![\w.])(?>\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?+\s*(?:m?S/m|c?m/s|km/h|[^\W\d_]+|°|%(?!\s*[\w.(]))"
 )
+_DECIMAL_COMMA = re.compile(r"(?<![\w.])(?<![eE][-+])\d+,\d++(?!\.)")
 
 Lookup = Callable[[str], float]
 Formula = Callable[[Lookup], float]
@@ -44,12 +47,19 @@ def parse(text: str) -> tuple[Formula, set[str]]:
         raise ValueError(
             f"the formula is over the limit of {MAX_LENGTH} characters. Split it into variables."
         )
+    if pair := _DECIMAL_COMMA.search(text):
+        raise ValueError(f"{pair[0]} {ONE_OR_TWO}")
     try:
-        tree = ast.parse(_WITH_UNIT.sub(lambda match: repr(to_si(match[0])), text).strip(), mode="eval")
-    except SyntaxError:
-        raise ValueError(
-            f"{text.strip()!r} is not a formula. Write one like = cover + 2 cm, in quotes if it has commas."
-        ) from None
+        with warnings.catch_warnings(action="error"):  # Python only warns of 1if and its like.
+            tree = ast.parse(_WITH_UNIT.sub(lambda match: repr(to_si(match[0])), text).strip(), mode="eval")
+    except (SyntaxError, MemoryError):  # The second is the parser's own limit on nesting.
+        remedy = likely_slip(text) or "Write one like = cover + 2 cm, in quotes if it has commas."
+        raise ValueError(f"{text.strip()!r:.80} is not a formula. {remedy}") from None
+    level: list[ast.AST] = [tree.body]
+    for _ in range(MAX_DEPTH):
+        level = [child for node in level for child in ast.iter_child_nodes(node)]
+    if level:
+        raise ValueError(f"the formula is over the limit of {MAX_DEPTH} levels. Split it into variables.")
     names: set[str] = set()
     return _built(tree.body, names), names
 

@@ -25,6 +25,7 @@ from .template import Choice, Fields, Node, Path, Probe, Scope
 FORMAT_VERSION = 1
 MAX_CLASSES = 1000
 SPLITS = ("train", "validation", "test", "unseen")
+TOO_DEEP = "they are nested too deeply within one another. Shorten the chain."
 Site = tuple[str, tuple[str, ...]]
 M = TypeVar("M", bound=Model)
 _DESCRIPTIVE = ("name", "description", "count")
@@ -220,7 +221,8 @@ class Recipe:
         """Name the recipe's file and line in a fault that is raised inside."""
         try:
             yield
-        except FieldError as error:
+        except (FieldError, RecursionError) as raised:
+            error = raised if isinstance(raised, FieldError) else FieldError(("variables",), TOO_DEEP)
             fault = FieldError(error.field, f"{error.problem} ({occasion})") if occasion else error
             if self.source is None or not pathlib.Path(self.source).is_file():
                 raise fault from None

@@ -1,20 +1,22 @@
 """A user's measured signals, with the labels of a CSV file."""
 
-import csv
-import io
 import math
+import re
 
 import numpy as np
 import torch
 
 from ...datasets.formats.files import read
-from ...scenes.disk import FilePath, read_text
+from ...scenes.disk import FilePath
 from ...scenes.errors import EcholithError
 from ...scenes.model import suggest
+from ...scenes.spelling import folded, likely_slip
+from ...scenes.tables import Row, read_table
 from ..networks import Batch
 from ..runs import Record
 
 SPLITS = ("train", "validation", "test")
+ENDS = ("start_ns", "stop_ns")
 NUMBERED_BY = {"trace": "trace", "frames": "frame"}
 
 
@@ -29,18 +31,21 @@ def read_labelled(data: FilePath, labels: FilePath, record: Record) -> dict[str,
     first, last = measured.rows[[0, -1]].astype(int)
     window = measured.interval * record.inputs.shape[-1]
     found: dict[int, tuple[str, int, list[float]]] = {}
-    for line, row in _rows(labels, key):
+    for line, row in read_table(labels, (key, "label"), (*ENDS, "split")):
+        if "label" not in row:
+            continue
         try:
-            number = row[key].removesuffix(".0")
+            # A spreadsheet may show 7 as 007 or 7.00, and a thousand as 1.000.
+            number = re.sub(r"^0+(?=\d)|\.00?$", "", row.get(key, ""))
             if number not in place:
-                raise EcholithError(f"there is no {key} {number!r}. Count from {first} to {last}.")
+                raise EcholithError(f"there is no {key} {number!r:.40}. Count from {first} to {last}.")
             if place[number] in found:
                 raise EcholithError(f"{key} {number} is labelled twice. Keep one row.")
             interval = [(time - measured.start) / window for time in _interval(row)]
             if interval[0] >= 1 or interval[1] <= 0:
                 raise EcholithError("the interval is outside the network's window. Give it in nanoseconds.")
-            split = _among(row.get("split") or "train", SPLITS)
-            label = record.classes.index(_among(row["label"], record.classes))
+            split = among(row.get("split") or "train", SPLITS)
+            label = record.classes.index(among(row["label"], record.classes))
             found[place[number]] = split, label, interval if key == "trace" else []
         except EcholithError as fault:
             raise EcholithError(f"{labels}, line {line}: {fault}") from None
@@ -52,32 +57,17 @@ def read_labelled(data: FilePath, labels: FilePath, record: Record) -> dict[str,
     return {split: batch.take(torch.as_tensor(splits == split)) for split in SPLITS if split in splits}
 
 
-def _rows(path: FilePath, key: str) -> list[tuple[int, dict[str, str]]]:
-    """Those with a label, and their line numbers."""
-    text = read_text(path).lstrip()
-    reader = csv.reader(
-        io.StringIO(text, newline=None), delimiter=max(",;\t", key=text.partition("\n")[0].count)
-    )
-    try:
-        header = [name.strip().lower() for name in next(reader, [])]
-        rows = [(reader.line_num, dict(zip(header, map(str.strip, row), strict=False))) for row in reader]
-    except csv.Error as fault:
-        raise EcholithError(f"{path}, line {reader.line_num}: {fault}. Save it as plain CSV.") from None
-    if not {key, "label"} <= set(header):
-        raise EcholithError(f"{path}, line 1: it must name the columns, as in: {key},label,start_ns,stop_ns")
-    return [(line, {key: ""} | row) for line, row in rows if row.get("label")]
-
-
-def _among(name: str, known: tuple[str, ...]) -> str:
+def among(name: str, known: tuple[str, ...]) -> str:
+    """The known name that a cell means, in any letter case."""
     for candidate in (name, *known):
-        if candidate in known and candidate.casefold() == name.casefold():
+        if candidate in known and folded(candidate) == folded(name):
             return candidate
-    raise EcholithError(f"{name!r} is unknown. {suggest(name, known)}")
+    raise EcholithError(f"{name!r:.40} is unknown. {suggest(name, known)}")
 
 
-def _interval(row: dict[str, str]) -> tuple[float, float]:
+def _interval(row: Row) -> tuple[float, float]:
     """In seconds, or NaN if none is given."""
-    ends = [row.get(name, "").replace(",", ".") for name in ("start_ns", "stop_ns")]
+    ends = [row.get(name, "") for name in ENDS]
     if not any(ends):
         return math.nan, math.nan
     try:
@@ -85,5 +75,6 @@ def _interval(row: dict[str, str]) -> tuple[float, float]:
     except ValueError:
         start = stop = math.nan
     if not -math.inf < start < stop < math.inf:
-        raise EcholithError("start_ns and stop_ns must be numbers, the smaller first. Or leave both empty.")
+        remedy = likely_slip(" ".join(ends)) or "Or leave both empty."
+        raise EcholithError(f"start_ns and stop_ns must be numbers, the smaller first. {remedy}")
     return start * 1e-9, stop * 1e-9

@@ -1,12 +1,11 @@
 """The config.json in which Infineon's tools keep a BGT60TR13C's settings."""
 
-import json
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from ..disk import read_text
+from ..disk import MAX_HEADER_BYTES, find_path, read_json
 from ..errors import EcholithError, FieldError
 from ..model import Model
 from ..units import Count, Duration, Frequency, Number
@@ -36,9 +35,9 @@ class _Shape(Model):
 
 def recording_folder(path: Path) -> Path:
     """The folder of the radar's own files, which Infineon's recorders put one level down."""
-    if (path / CONFIG).exists():
+    if find_path(path, CONFIG).exists():
         return path
-    found = sorted(config.parent for config in path.glob(f"*/{CONFIG}"))
+    found = sorted(config.parent for config in path.glob("*/*") if config.name.lower() == CONFIG)
     if len(found) != 1:
         names = ", ".join(folder.name for folder in found[:5])
         remedy = f"Name one of its folders: {names}." if found else "Give the folder that has it."
@@ -48,11 +47,9 @@ def recording_folder(path: Path) -> Path:
 
 def read_config(path: Path) -> dict[str, Any]:
     """The fields of a `Radar`, from a config.json or the recording that holds one."""
-    path = recording_folder(path) / CONFIG if path.is_dir() else path
+    path = find_path(recording_folder(path), CONFIG) if path.is_dir() else path
     try:
-        return radar_fields(json.loads(read_text(path, limit=1 << 20)))
-    except json.JSONDecodeError as error:
-        raise EcholithError(f"{path}, line {error.lineno}: {error.msg}. Correct the JSON.") from None
+        return radar_fields(read_json(path, MAX_HEADER_BYTES))
     except FieldError as error:
         raise EcholithError(f"{path}: {error}") from None
 

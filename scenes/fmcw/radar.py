@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, ValidationInfo
 
 from ..constants import LIGHT_SPEED
-from ..disk import FilePath
+from ..disk import FilePath, find_path
 from ..errors import EcholithError, FieldError
 from ..model import Model, suggest
 from ..units import Angle, Count, Duration, Frequency, Point, Whole
@@ -153,7 +153,7 @@ def _settings(source: dict[str, Any], folder: Path) -> dict[str, Any]:
         from .infineon import read_config
 
         try:
-            base = read_config(folder / str(changes.pop("config")))
+            base = read_config(find_path(folder, str(changes.pop("config"))))
         except EcholithError as error:
             raise FieldError(("config",), str(error)) from None
     else:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field, ValidationInfo
 
+from ..disk import find_path
 from ..errors import EcholithError, FieldError
 from ..model import Model
 from ..scene import Omission, Scene
@@ -38,7 +39,7 @@ def _fdtd(source: Any, info: ValidationInfo) -> Any:
     from ..documents import Document
     from ..files import examples, load
 
-    path = examples().get(source, scene_folder(info) / source)
+    path = examples().get(source, find_path(scene_folder(info), source))
     try:
         if path.suffix.lower() != ".in" and Document(path).data.get("kind") == "fmcw":
             raise EcholithError(f"{source} is an FMCW scene. Name a GPR scene.")

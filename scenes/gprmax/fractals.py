@@ -1,10 +1,12 @@
 """Fractal boxes, with the roughness, water and grass on their faces."""
 
 import zlib
+from functools import cached_property
 from typing import Any
 
 from ..disk import read_text
 from ..model import suggest
+from ..spelling import plain
 from ..volumes import FractalBox, Grass, Relief
 from .frame import Frame, Index
 from .lines import Commands, Line
@@ -46,11 +48,15 @@ class Fractals:
             role=self._frame.role(*corners),
         )
 
+    @cached_property
+    def _digest(self) -> int:
+        return zlib.crc32(" ".join(plain(read_text(self._path)).split()).encode())
+
     def _seed(self, line: Line, word: int) -> int:
         if len(line.words) > word:
             return line.whole(word)
         # From the file's words: the same for every trace and every run, and different for another file.
-        seed = zlib.crc32(" ".join([*read_text(self._path).split(), line.text]).encode())
+        seed = zlib.crc32(f" {line.text}".encode(), self._digest)
         line.warn(f"it has no seed, so every trace uses the seed {seed}. Add a seed to choose another.")
         return seed
 

@@ -9,19 +9,23 @@ from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
-from ..disk import read_text
-from ..errors import EcholithError, EcholithWarning, FieldError
+from ..disk import MAX_TEXT_BYTES, find_path, read_text
+from ..errors import EcholithError, EcholithWarning, FieldError, abridged
 from ..model import suggest
+from ..spelling import likely_slip, plain
 from ..units import LARGEST
 from .vocabulary import ONLY_IN_GPRMAX, SINGLE, USAGE, VERSION_2, argument_counts
 
-MAX_LINES = 500_000
+MAX_LINES, MAX_WORDS = 500_000, 10_000
+MAX_WARNINGS = 20
 MAX_INCLUDES, MAX_INCLUDE_DEPTH = 1000, 40
 USE_GPRMAX = "Run the file in gprMax itself, with --engine gprmax."
 UNTRUSTED = (
     "a #python block can run any code. If you trust this file, simulate or convert it with --allow-python."
 )
-_COMMAND = re.compile(r"#(\w+):(.*)")
+QUOTES = '"\u201c\u201d'  # Windows puts them around a copied path.
+_COMMAND = re.compile(r"#(\w++):(.*)")
+_LOST = re.compile(r"(\s*+#?)(\w++):")
 
 
 class Line(NamedTuple):
@@ -35,7 +39,7 @@ class Line(NamedTuple):
         return self.text.split()
 
     def _located(self, problem: str) -> str:
-        return f"{self.path}, line {self.number}: {f'#{self.name}: ' if self.name else ''}{problem}"
+        return f"{self.path}, line {self.number}: {f'#{self.name}: ' if self.name else ''}{abridged(problem)}"
 
     def fault(self, problem: str) -> EcholithError:
         return EcholithError(self._located(problem))
@@ -59,7 +63,7 @@ class Line(NamedTuple):
             except ValueError:
                 value = math.nan
             if not (math.isfinite(value) or (infinite and value == math.inf)):
-                remedy = "Write a decimal point, not a comma." if "," in word else self.usage()
+                remedy = likely_slip(word) or self.usage()
                 raise self.fault(f"{word!r:.40} is not a finite number in SI units. {remedy}")
             if 0 < abs(value) < 1 / LARGEST or LARGEST < abs(value) < math.inf:
                 raise self.fault(f"{word:.40} is too far from any physical value. Check its exponent.")
@@ -92,13 +96,10 @@ class Line(NamedTuple):
 
     def file(self, name: str) -> Path:
         """A file that the line names. One from another machine is also sought beside this, in any case."""
-        written = PureWindowsPath(name)
-        for path in (self.path.parent / written.as_posix(), self.path.parent / written.name, Path(name)):
+        name, folder = name.strip(QUOTES), self.path.parent
+        for path in (find_path(folder, name), find_path(folder, PureWindowsPath(name).name), Path(name)):
             if os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on an overlong name)
                 return path
-        namesakes = [path for path in self.path.parent.iterdir() if path.name.lower() == written.name.lower()]
-        if len(namesakes) == 1 and namesakes[0].is_file():
-            return namesakes[0]
         raise self.fault(
             f"there is no file {name:.200}. Put it beside {self.path.name}, or correct the path."
         )
@@ -117,8 +118,13 @@ class Commands:
         self.lines: list[Line] = []
         self._run_script = run_script
         self._single: dict[str, Line] = {}
-        self._rows = self._includes = 0
-        self._read(path, ())
+        self._skipped: list[tuple[Path, int, re.Match[str]]] = []
+        self._rows = self._characters = self._includes = 0
+        # All the files are measured before any is parsed, so that too large a model is refused at once.
+        for file, number, row in list(self._read(path, ())):
+            if line := _parse(Line(file, number), row.rstrip()):
+                self._add(line)
+        self._warn_of_skipped()
 
     def single(self, name: str) -> Line | None:
         return self._single.get(name)
@@ -131,25 +137,26 @@ class Commands:
     def named(self, *names: str) -> list[Line]:
         return [line for line in self.lines if line.name in names]
 
-    def _read(self, path: Path, includers: tuple[Path, ...]) -> None:
+    def _read(self, path: Path, includers: tuple[Path, ...]) -> Iterator[tuple[Path, int, str]]:
+        """Each row that may be a command, with its file and line."""
         rows = enumerate(self._split(read_text(path), path), 1)
         includers = (*includers, path.resolve())
-        for number, row in rows:
-            line = Line(path, number)
-            if row.startswith("#python:"):
-                for printed in self._split(self._script(line, rows), path):
-                    self._add(line, printed, includers)
-            else:
-                self._add(line, row, includers)
+        for number, written in rows:
+            is_script = written.startswith("#python:")
+            for row in self._split(self._script(Line(path, number), rows), path) if is_script else (written,):
+                if row.startswith("#include_file:"):
+                    yield from self._read(self._included(Line(path, number), row, includers), includers)
+                elif row.startswith("#"):
+                    yield path, number, row
+                elif (lost := _LOST.match(row)) and _is_meant(lost):
+                    self._skipped.append((path, number, lost))
 
     def _split(self, text: str, path: Path) -> list[str]:
-        rows = re.split("\r\n|\n|\r", text, maxsplit=MAX_LINES)
-        self._rows += len(rows)
-        if self._rows > MAX_LINES:
-            raise EcholithError(
-                f"{path}: the model is over the limit of {MAX_LINES} lines. Import voxels instead."
-            )
-        return rows
+        self._characters += len(text)
+        text = plain(text)
+        self._rows += text.count("\n") + 1
+        check_length(path, self._rows, self._characters)
+        return text.split("\n")
 
     def _script(self, start: Line, rows: Iterator[tuple[int, str]]) -> str:
         code: list[str] = []
@@ -164,62 +171,85 @@ class Commands:
         self.script = self.script or start._replace(name="python")
         return self._run_script(start._replace(name="python", text="\n".join(code)))
 
-    def _add(self, place: Line, row: str, includers: tuple[Path, ...]) -> None:
+    def _included(self, place: Line, row: str, includers: tuple[Path, ...]) -> Path:
         line = _parse(place, row.rstrip())
-        if line is None:
-            return
+        assert line is not None
+        included = line.file(line.text)
+        if included.resolve() in includers:
+            raise line.fault(f"{included.name} would include itself. Remove this line.")
+        self._includes += 1
+        if self._includes > MAX_INCLUDES or len(includers) > MAX_INCLUDE_DEPTH:
+            raise line.fault(
+                f"the model is over the limit of {MAX_INCLUDES} includes, or of {MAX_INCLUDE_DEPTH} "
+                "within one another. Join some of the files."
+            )
+        return included
+
+    def _add(self, line: Line) -> None:
         if line.name in SINGLE and (first := self._single.setdefault(line.name, line)) is not line:
             raise line.fault(f"it was already given on line {first.number}. Keep one of the two.")
         self.lines.append(line)
-        if line.name == "include_file":
-            included = line.file(line.text)
-            if included.resolve() in includers:
-                raise line.fault(f"{included.name} would include itself. Remove this line.")
-            self._includes += 1
-            if self._includes > MAX_INCLUDES or len(includers) > MAX_INCLUDE_DEPTH:
-                raise line.fault(
-                    f"the model is over the limit of {MAX_INCLUDES} includes, or of {MAX_INCLUDE_DEPTH} "
-                    "within one another. Join some of the files."
-                )
-            self._read(included, includers)
+
+    def _warn_of_skipped(self) -> None:
+        for path, number, lost in self._skipped[:MAX_WARNINGS]:
+            Line(path, number).warn(
+                f"#{lost[2]} {'is indented' if '#' in lost[1] else 'has no #'}, so it is skipped, as gprMax "
+                "skips it. Start the line with # to use it, or with ## to keep it as a comment."
+            )
+        for path, number, _ in self._skipped[MAX_WARNINGS:][:1]:
+            Line(path, number).warn(f"{len(self._skipped) - MAX_WARNINGS} more are skipped, from here on.")
+
+
+def check_length(path: Path, lines: int, characters: int) -> None:
+    if lines > MAX_LINES or characters > MAX_TEXT_BYTES:
+        raise EcholithError(
+            f"{path}: the model is over the limit of {MAX_LINES} lines or {MAX_TEXT_BYTES >> 20} MB, "
+            "with all that it includes. Import voxels instead."
+        )
+
+
+def _is_meant(lost: re.Match[str]) -> bool:
+    """Whether a row that gprMax skips looks like a command, and not like prose."""
+    return (lost[2] in USAGE or lost[2] == "python") and (lost[2] != "title" or "#" in lost[1])
 
 
 def _parse(place: Line, row: str) -> Line | None:
-    if not row.startswith("#"):
-        lost = re.match(r"(\s*#|\s*)(\w+):", row)
-        if lost and (lost[2] in USAGE or lost[2] == "python") and (lost[2] != "title" or "#" in lost[1]):
-            cause = "is indented" if "#" in lost[1] else "has no #"
-            place.warn(
-                f"#{lost[2]} {cause}, so it is skipped, as gprMax skips it. "
-                "Start the line with # to use it, or with ## to keep it as a comment."
-            )
-        return None
     if row.startswith("##"):
         return None
     match = _COMMAND.fullmatch(row)
     if match is None:
-        near = re.fullmatch(r"#\s*(\w+)\s*:?(.*)", row)
+        near = re.fullmatch(r"#\s*+(\w++)\s*+[:;\uff1a]?(.*)", row)
         remedy = f"Write {_corrected(near[1], near[2])}" if near and near[1] in USAGE else ""
         raise place.fault(f"{row!r:.50} is not a command. {remedy or 'Start a comment with ##.'}")
     name, text = match.groups()
     line = place._replace(name=name, text=text.strip())
     if name not in USAGE:
         raise line.fault(_unknown(name))
-    usage, count = USAGE[name], len(line.words)
+    usage, count = USAGE[name], len(text.split(maxsplit=MAX_WORDS))
+    if count > MAX_WORDS:
+        raise line.fault(f"it is over the limit of {MAX_WORDS} values on a line. Check the file's line ends.")
     counts = argument_counts(usage)
     fits = count in counts or (usage.endswith("...") and count > min(counts))
-    commas = name not in ("title", "include_file", "output_dir") and re.search(r",(\s|$)|,\S*,", text)
+    commas = name not in ("title", "include_file", "output_dir") and re.search(r",(\s|$)|,[^\s,]*+,", text)
     if commas or text[:1].strip():
         raise line.fault(
             f"put a space after the colon and between the values. Write {_corrected(name, text)}"
         )
     if not fits:
         comment = " A comment needs a line of its own." if "#" in text else ""
-        raise line.fault(f"{count} values do not fit.{comment} {line.usage()}")
+        raise line.fault(f"{count} values do not fit.{comment or _slip(text)} {line.usage()}")
     return line
 
 
+def _slip(text: str) -> str:
+    return f" {slip}" if (slip := likely_slip(text)) else ""
+
+
 def _corrected(name: str, text: str) -> str:
+    """Where spaces part the values, a comma between two digits is a decimal one."""
+    text = text[:200].strip()
+    if " " in text and not re.search(r",[^\s,]*,", text):
+        text = re.sub(r"(?<=\d),(?=\d)", ".", text)
     return f"#{name}: {' '.join(text.replace(',', ' ').split())}"
 
 

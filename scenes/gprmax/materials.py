@@ -36,6 +36,7 @@ class Materials:
     def __init__(self, commands: Commands, reserved: dict[str, Material] = BUILT_IN) -> None:
         self.known = dict(reserved)
         self.lines: dict[str, Line] = {}
+        self._soils: dict[tuple[str, int], list[Material]] = {}
         for line in commands.named("material", "soil_peplinski"):
             name = line.words[-1]
             if name in self.lines or name in reserved:
@@ -69,6 +70,11 @@ class Materials:
             return [self.get(line, name)]
         if count > MAX_BINS:
             raise line.fault(f"{count} materials are over the limit of {MAX_BINS}. Ask for fewer.")
+        if (name, count) not in self._soils:
+            self._soils[name, count] = self._bins(name, count)
+        return self._soils[name, count]
+
+    def _bins(self, name: str, count: int) -> list[Material]:
         soil = self.lines[name]
         sand, clay, bulk, grain, dry, wet = soil.numbers(0, 6)
         if not 0 <= dry <= wet <= 1:

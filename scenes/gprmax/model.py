@@ -12,10 +12,10 @@ from ..errors import EcholithError, FieldError
 from ..model import Key
 from ..scene import Scene
 from ..settings import Grid
-from ..surveys import Rig
+from ..surveys import Rig, check_size
 from .fractals import Fractals
 from .frame import Frame
-from .lines import Commands, Line
+from .lines import QUOTES, Commands, Line
 from .materials import BUILT_IN, Materials
 from .script import Script
 from .shapes import Shapes
@@ -39,6 +39,9 @@ class InputModel:
         }
         if terms := commands.named("pml_cfs"):
             self._lines["grid", "lattice", "absorber"] = terms[0]
+        with self.blamed():
+            survey = self._survey(commands, frame, traces, first)
+            check_size(survey, None)
         targets = self._targets(commands, frame)
         views = self._each(
             ("grid", "lattice", "views"), commands.named(*VIEWS), partial(read_view, frame=frame)
@@ -49,7 +52,7 @@ class InputModel:
                 dimensions=len(frame.lattice.varying),
                 above=BUILT_IN["free_space"],
                 targets=targets,
-                survey=self._survey(commands, frame, traces, first),
+                survey=survey,
                 record=frame.record(window),
                 grid=Grid(lattice=frame.lattice.replace(views=views)),
             )
@@ -102,7 +105,7 @@ class InputModel:
 
 
 def _folder(line: Line) -> str:
-    written = PureWindowsPath(line.text)
+    written = PureWindowsPath(line.text.strip(QUOTES))
     if written.drive and not Path(line.text).is_absolute():
         line.warn("that drive is not on this machine, so results go beside the model. Change it, or use -o.")
         return ""

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import os
 import re
 import traceback
 from pathlib import Path
@@ -9,7 +10,9 @@ from typing import Any
 
 from ..constants import EPSILON_0, IMPEDANCE_0, LIGHT_SPEED, MU_0
 from ..disk import read_text
-from .lines import UNTRUSTED, Line
+from .lines import MAX_INCLUDES, UNTRUSTED, Line, check_length
+
+MAX_PATH_WORDS = 50
 
 
 class Script:
@@ -46,16 +49,25 @@ def _explained(error: BaseException) -> str:
 
 def check_for_gprmax(path: Path, allow_python: bool) -> None:
     """Refuse what would let gprMax run code or write elsewhere, and leave all else for it to judge."""
-    files = [path.resolve()]
+    files, lines, characters, includes = [path.resolve()], 0, 0, 0
     for file in files:
-        for number, row in enumerate(read_text(file).splitlines(), 1):
-            command, _, rest = (part.strip() for part in row.partition(":"))
+        text = read_text(file)
+        lines, characters = lines + text.count("\n") + 1, characters + len(text)
+        check_length(file, lines, characters)
+        for number, row in enumerate(text.splitlines(), 1):
+            command, _, rest = map(str.strip, row.partition(":"))
             if command == "#python" and not allow_python:
                 raise Line(file, number).fault(UNTRUSTED)
             if row.startswith("#output_dir:"):
                 raise Line(file, number, "output_dir").fault(
                     "gprMax would replace files there without asking. Remove the line, and use -o."
                 )
-            for name in {rest, *rest.split()} if command == "#include_file" else ():
-                places = {(folder / name).resolve() for folder in (file.parent, path.parent, Path())}
-                files += [place for place in places if place.is_file() and place not in files]
+            if command != "#include_file":
+                continue
+            names = {rest, *rest.split()}
+            if (includes := includes + 1) > MAX_INCLUDES or len(names) > MAX_PATH_WORDS:
+                raise Line(file, number).fault(
+                    f"the model is over the limit of {MAX_INCLUDES} includes, each of one file. Join some."
+                )
+            places = {folder / name for name in names for folder in (file.parent, path.parent, Path())}
+            files += {place.resolve() for place in filter(os.path.isfile, places)}.difference(files)

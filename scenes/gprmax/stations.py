@@ -28,8 +28,7 @@ class Stations:
         self._frame, self._lattice = frame, frame.lattice
         self.waveforms = read_waveforms(commands, frame.lattice.time_step)
         self.sources = [(line, self._source(line)) for name in FEEDS for line in commands.named(name)]
-        self.receivers = [(line, self._receiver(line)) for line in commands.named("rx")]
-        self.receivers += self._arrays(commands.named("rx_array"))
+        self.receivers = self._receivers(commands.named("rx"), commands.named("rx_array"))
         if not self.sources:  # A file that only builds geometry gets a silent one.
             domain, middle = commands.required("domain"), [count // 2 for count in self._lattice.cells]
             silent = Source(
@@ -96,15 +95,16 @@ class Stations:
         components = [self._lattice.component(output)[0] for output in outputs or FIELDS]
         return Receiver(**self.located(line, index), name=name, components=components)
 
-    def _arrays(self, lines: list[Line]) -> list[tuple[Line, Receiver]]:
-        grids, count = [(line, self._ranges(line)) for line in lines], 0
-        for line, ranges in grids:
-            count += math.prod(map(len, ranges))
-            if count > MAX_RECEIVERS:
-                raise line.fault(
-                    f"it is over the limit of {MAX_RECEIVERS} receivers. Use longer steps or a #snapshot."
-                )
-        return [
+    def _receivers(self, singles: list[Line], arrays: list[Line]) -> list[tuple[Line, Receiver]]:
+        too_many = f"it is over the limit of {MAX_RECEIVERS} receivers. Use fewer, or a #snapshot."
+        if (count := len(singles)) > MAX_RECEIVERS:
+            raise singles[MAX_RECEIVERS].fault(too_many)
+        grids = []
+        for line in arrays:
+            grids.append((line, ranges := self._ranges(line)))
+            if (count := count + math.prod(map(len, ranges))) > MAX_RECEIVERS:
+                raise line.fault(too_many)
+        return [(line, self._receiver(line)) for line in singles] + [
             (line, self._listener(line, self._frame.ours(index), "", []))
             for line, ranges in grids
             for index in itertools.product(*self._frame.ours(ranges))

@@ -1,30 +1,19 @@
 """#study: gpr, a table that places and switches the dipoles and receivers for each trace."""
 
-import csv
-from itertools import zip_longest
+from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 from ..antennas import Receiver, Source
-from ..disk import read_text
 from ..model import suggest
-from ..surveys import Case
+from ..surveys import MAX_RECORDS, Case
+from ..tables import Row, read_table
 from .frame import Frame
 from .lines import USE_GPRMAX, Line
 from .stations import Stations
 
-COLUMNS = (
-    "case_id",
-    "object_id",
-    "active",
-    "x_m",
-    "y_m",
-    "z_m",
-    "waveform_id",
-    "start_s",
-    "stop_s",
-    "scale",
-    "record",
-)
+REQUIRED = ("case_id", "object_id")
+OPTIONAL = ("active", "x_m", "y_m", "z_m", "waveform_id", "start_s", "stop_s", "scale", "record")
 _TRUTH = {
     "true": True,
     "yes": True,
@@ -35,7 +24,6 @@ _TRUTH = {
     "n": False,
     "0": False,
 }
-Row = dict[str, str]
 
 
 def read_cases(line: Line, frame: Frame, stations: Stations) -> list[Case]:
@@ -44,16 +32,22 @@ def read_cases(line: Line, frame: Frame, stations: Stations) -> list[Case]:
         raise line.fault(f"Echolith runs only gpr studies. {USE_GPRMAX}")
     named: dict[str, Source | Receiver] = {}
     placed: list[tuple[Line, Source | Receiver]] = [*stations.sources, *stations.receivers]
+    counts: Counter[str] = Counter()
     for origin, station in placed:
-        count = sum(name.startswith(origin.name[:2]) for name in named)
-        named[f"{'rx' if isinstance(station, Receiver) else origin.name}_{count + 1}"] = station
+        counts[kind := "rx" if isinstance(station, Receiver) else origin.name] += 1
+        named[f"{kind}_{counts[kind]}"] = station
     aliases = {station.name: name for name, station in named.items() if isinstance(station, Receiver)}
     resting = {
         name: station.replace(amplitude=0) if isinstance(station, Source) else station
         for name, station in named.items()
     }
     cases: dict[str, dict[str, Source | Receiver]] = {}
-    for place, row in _rows(line):
+    rows = list(_rows(line))
+    if len({row["case_id"] for _, row in rows}) * len(named) > MAX_RECORDS:
+        raise line.fault(
+            f"its cases times its stations are over the limit of {MAX_RECORDS}. Split the table."
+        )
+    for place, row in rows:
         name, changed = aliases.get(row["object_id"], row["object_id"]), cases.setdefault(row["case_id"], {})
         if name not in named:
             raise place.fault(f"there is no object named {name!r}. {suggest(name, named)}")
@@ -68,33 +62,19 @@ def read_cases(line: Line, frame: Frame, stations: Stations) -> list[Case]:
     return [Case(sources=case[:count], receivers=case[count:]) for case in complete]
 
 
-def _rows(line: Line) -> list[tuple[Line, Row]]:
-    """The rows that hold anything, each with the cells that do."""
+def _rows(line: Line) -> Iterator[tuple[Line, Row]]:
     path = line.file(line.words[1])
-    reader = csv.reader(read_text(path).splitlines())
-    try:
-        table = [(Line(path, reader.line_num), [cell.strip() for cell in row]) for row in reader]
-    except csv.Error as error:
-        raise Line(path, reader.line_num).fault(f"{error}. Save the table as CSV again.") from None
-    (top, header), *table = [(place, cells) for place, cells in table if any(cells)] or [(line, [])]
-    header = [name.lower() for name in header]
-    for name in filter(None, header):
-        if name not in COLUMNS:
-            raise top.fault(f"{name!r:.40} is not a column. Part them by commas. {suggest(name, COLUMNS)}")
-        if header.count(name) > 1:
-            raise top.fault(f"there are two columns named {name}. Keep one.")
-    rows = []
-    for place, cells in table:
-        row = {name: cell for name, cell in zip_longest(header, cells, fillvalue="") if cell}
-        if "" in row or not {"case_id", "object_id"} <= row.keys():
-            raise place.fault("give a case_id, an object_id and no more cells than there are columns.")
-        rows.append((place, row))
-    return rows
+    for number, row in read_table(path, REQUIRED, OPTIONAL, notes=False):
+        if not row.keys() >= set(REQUIRED):
+            raise Line(path, number).fault("give each row a case_id and an object_id.")
+        yield Line(path, number), row
 
 
 def _changed(station: Source | Receiver, place: Line, row: Row, frame: Frame, stations: Stations) -> Any:
     def cells(*names: str) -> Line:
-        return place._replace(text=" ".join(row.get(name, "") for name in names))
+        if spaced := [name for name in names if len(row[name].split()) > 1]:
+            raise place.fault(f"{spaced[0]} is {row[spaced[0]]!r:.40}. Give one value, with no unit.")
+        return place._replace(text=" ".join(row[name] for name in names))
 
     if axes := row.keys() & {"x_m", "y_m", "z_m"}:
         if len(axes) < 3:

@@ -1,5 +1,7 @@
 """The commands of gprMax's input files: those that are read, with their arguments, and those that are not."""
 
+from functools import cache
+
 _CORNERS = "x1 y1 z1 x2 y2 z2"
 _FILL = "material [material_y material_z] [y|n] [tag]"
 _SWITCHED = "waveform [start stop]"
@@ -116,6 +118,7 @@ VERSION_2 = {
 }
 
 
+@cache
 def argument_counts(usage: str) -> set[int]:
     """Each [group] may be left out, and ... stands for any number more."""
     required, *groups = usage.removesuffix("...").split("[")

@@ -1,15 +1,16 @@
 """gprMax's geometry files: voxels in HDF5, with materials in version 3's text or version 4's JSON."""
 
-import json
 import math
-from pathlib import Path
+import os
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..disk import read_text
+from ..disk import find_path, read_json
 from ..materials import Material
+from ..memory import open_hdf
 from ..volumes import Voxels
 from .frame import Frame
 from .lines import Commands, Line
@@ -76,11 +77,9 @@ def read_voxels(line: Line, frame: Frame) -> Voxels:
 
 
 def _arrays(line: Line, path: Path, frame: Frame) -> tuple[dict[str, NDArray[Any]], list[str]]:
-    import h5py
-
     cell, cells = frame.ours(frame.lattice.cell), frame.ours(frame.lattice.cells)
     try:
-        with h5py.File(path) as file:
+        with open_hdf(path) as file:
             spacing, shape = np.array(file.attrs["dx_dy_dz"], float), file["data"].shape
             if not np.allclose(spacing, cell, rtol=1e-5, atol=0):
                 raise line.fault(
@@ -89,6 +88,8 @@ def _arrays(line: Line, path: Path, frame: Frame) -> tuple[dict[str, NDArray[Any
                 )
             if len(shape) != 3 or not 0 < math.prod(shape) <= 2 * math.prod(cells):
                 raise line.fault(f"/data in {path.name} is {shape}. Give 3D voxels that fit in the domain.")
+            if file["data"].dtype.kind not in "iu":
+                raise line.fault(f"/data in {path.name} is not whole numbers. Store it as int16.")
             arrays = {"cells": file["data"][()]}
             if {"ID", "rigidE", "rigidH"} <= file.keys():
                 arrays["nodes"] = file["ID"].astype(np.int32)[()]
@@ -102,14 +103,14 @@ def _arrays(line: Line, path: Path, frame: Frame) -> tuple[dict[str, NDArray[Any
 
 def _materials(line: Line, geometry: Path, keys: list[str]) -> list[Material]:
     name = line.words[4]
-    beside = geometry.with_name(f"{Path(name).name.removesuffix('.json')}.json")
-    path = beside if beside.is_file() else line.file(name)
-    if path.suffix != ".json":
+    beside = find_path(geometry.parent, f"{PureWindowsPath(name).name.removesuffix('.json')}.json")
+    path = beside if os.path.isfile(beside) else line.file(name)  # noqa: PTH113 (as in Line.file)
+    if path.suffix.lower() != ".json":
         return Materials(Commands(path), reserved={}).listed()
     try:
-        entries = json.loads(read_text(path))["materials"]
+        entries = read_json(path)["materials"]
         return [_from_json(key, entries[key]) for key in keys or entries]
-    except (KeyError, TypeError, ValueError, AttributeError) as error:
+    except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
         raise line.fault(
             f"{path.name} is not the material database of {geometry.name} ({error}). Export both again."
         ) from None

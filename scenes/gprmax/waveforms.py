@@ -4,9 +4,11 @@ from typing import get_args
 
 import numpy as np
 
-from ..disk import read_text
 from ..pulses import Pulse, Table, WaveformName
+from ..tables import read_rows
 from .lines import USE_GPRMAX, Commands, Line
+
+MAX_COLUMNS = 10_000
 
 
 def read_waveforms(commands: Commands, time_step: float) -> dict[str, Pulse]:
@@ -32,12 +34,14 @@ def _columns(line: Line, time_step: float) -> dict[str, Pulse]:
         fill != "extrapolate" and line.numbers(2, len(line.words) // 3) not in ([], [0])
     ):
         raise line.fault(f"a table is interpolated as linear or cubic, and is 0 outside. {USE_GPRMAX}")
-    header, *rows = read_text(path).strip().splitlines() or [""]
-    names = header.split()
-    if not rows or len(set(names)) < len(names):
+    rows = [row for row in read_rows(path) if row.partition("#")[0].strip()]
+    names = rows[0].split(maxsplit=MAX_COLUMNS) if rows else []
+    if len(names) > MAX_COLUMNS:
+        raise line.fault(f"{path.name} is over the limit of {MAX_COLUMNS} columns. Check its line ends.")
+    if len(rows) < 2 or len(set(names)) < len(names):
         raise line.fault(f"{path.name} is not a table. Give each column its own name, and rows under them.")
     try:
-        columns = dict(zip(names, np.loadtxt(rows, ndmin=2).T, strict=True))
+        columns = dict(zip(names, np.loadtxt(rows[1:], ndmin=2).T, strict=True))
     except ValueError:
         raise line.fault(
             f"{path.name} is not a table. "

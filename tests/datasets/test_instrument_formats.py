@@ -1,73 +1,9 @@
-"""Tiny instrument files, built byte by byte."""
-
-import struct
-
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from instrument_files import BUILDERS, COUNTS, HEADERS, dt1, dzt, iprb, mala
 
 from echolith import datasets
 from echolith.scenes.errors import EcholithError, EcholithWarning
-
-COUNTS = np.random.default_rng(1).integers(3, 120, (5, 16))
-
-
-def dzt(path, counts=COUNTS[:, None], bits=16, ranges=(8,), offset=1024):
-    blocks = []
-    for window in ranges:
-        block = bytearray(1024)
-        struct.pack_into("<3H2x2f8xf", block, 2, offset, counts.shape[2], bits, 24, 50, window)
-        struct.pack_into("<Hf", block, 52, len(ranges), 6)
-        block[98:104] = b"400MHz"
-        blocks.append(block)
-    header = b"".join(blocks).ljust(offset * 1024 if offset < 1024 else 0, b"\0")
-    path.write_bytes(header + counts.astype({8: "u1", 16: "<u2", 32: "<i4"}[bits]).tobytes())
-    return path
-
-
-def mala(path, header=".rad"):
-    path.write_bytes(COUNTS.astype("<i4" if path.suffix == ".rd7" else "<i2").tobytes())
-    path.with_suffix(header).write_bytes(
-        b"SAMPLES:16\r\nFREQUENCY:2000\r\nDISTANCE FLAG:1\r\nDISTANCE INTERVAL: 0.02\r\nLAST TRACE:5\r\n"
-        b"OPERATOR:M\xe5ns\r\n"
-    )
-    return path
-
-
-def iprb(path, bits=32):
-    path.write_bytes(COUNTS.astype(f"<i{bits // 8}").tobytes())
-    path.with_suffix(".iprh").write_text(
-        f"DATA VERSION: {bits}\nSAMPLES: 16\nFREQUENCY: 2000\nDISTANCE INTERVAL: 0.02\nLAST TRACE: 5\n"
-    )
-    return path
-
-
-def dt1(path, positions=(0, 0.02, 0.04, 0.06, 0.08), units="m", dtype="<i2"):
-    width = np.dtype(dtype).itemsize
-    path.write_bytes(
-        b"".join(
-            struct.pack("<6f104x", 1, x, 16, 0, 0, width) + row.astype(dtype).tobytes()
-            for x, row in zip(positions, COUNTS, strict=True)
-        )
-    )
-    lines = ["1234", "NUMBER OF TRACES   = 5", "NUMBER OF PTS/TRC  = 16", "TOTAL TIME WINDOW  = 8.0"]
-    lines += ["STEP SIZE USED = 0.02", f"POSITION UNITS = {units}"]
-    path.with_suffix(".HD").write_bytes("\r\r\n".join(lines).encode())
-    return path
-
-
-def ids(path):
-    counts = np.pad(COUNTS, [(0, 0), (0, 112)])
-    numbers = "".join(f"{value:16.6E}" for value in (2e8, 1e8, 64e-9, 64e-9, 1, 1, 0.02))
-    records = [b"V\3\0\0" + struct.pack("<H", 260), struct.pack("<4s4xi36x", b"H", 5) + numbers.encode()]
-    records += [b"R\0\0\0" + row.astype("<i2").tobytes() for row in counts]
-    path.write_bytes(b"".join(record.ljust(260, b"\0") for record in records))
-    return path
-
-
-BUILDERS = {"a.DZT": dzt, "a.rd3": mala, "a.rd7": mala, "a.iprb": iprb, "a.DT1": dt1, "a.dt": ids}
-HEADERS = {"a.rd3": "a.rad", "a.rd7": "a.rad", "a.iprb": "a.iprh", "a.DT1": "a.HD"}
 
 
 def assert_is_the_profile(survey):
@@ -143,7 +79,7 @@ def test_dt1_keeps_uneven_positions_and_converts_feet(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("FREQUENCY:2000", "FREQUENCY:2000,5", "line 2: FREQUENCY is '2000,5'"),
+        ("FREQUENCY:2000", "FREQUENCY:2,000", "line 2: FREQUENCY is '2,000'"),
         ("FREQUENCY:2000", "FREQUENCY:0", "above zero"),
         ("SAMPLES:16", "", "gives no SAMPLES"),
         ("SAMPLES:16", "SAMPLES:16\nSAMPLES:8", "line 2: SAMPLES differs from line 1"),
@@ -155,20 +91,6 @@ def test_a_faulty_header_field_is_named(old, new, message, tmp_path):
     header.write_bytes(header.read_bytes().replace(old.encode(), new.encode()))
     with pytest.raises(EcholithError, match=message):
         datasets.read(header)
-
-
-@pytest.mark.filterwarnings("ignore")
-@settings(max_examples=150, deadline=None, derandomize=True, database=None)
-@given(st.sampled_from(list(BUILDERS)), st.integers(0, 60), st.binary(min_size=1, max_size=8))
-def test_a_damaged_header_reads_or_is_named(tmp_path_factory, name, place, noise):
-    path = BUILDERS[name](tmp_path_factory.mktemp("damaged") / name)
-    with path.open("r+b") as file:
-        file.seek(place)
-        file.write(noise)
-    try:
-        assert np.isfinite(datasets.read(path).time).all()
-    except EcholithError as error:
-        assert name in str(error)
 
 
 @pytest.mark.parametrize(

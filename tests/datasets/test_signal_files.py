@@ -145,5 +145,5 @@ def test_gprmax_layout_takes_any_title_and_names_an_impossible_size(tmp_path):
     with h5py.File(tmp_path / "a.h5", "w") as file:
         file.attrs.update(dt=1e-12, nrx=1, Iterations=10**17)
         file.create_dataset("rxs/rx1/Ez", (10**17,), "f4", chunks=(1000,))
-    with pytest.raises(EcholithError, match="does not fit in memory"):
+    with pytest.raises(EcholithError, match="never written"):
         datasets.read(tmp_path / "a.h5")

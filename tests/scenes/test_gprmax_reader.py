@@ -1,19 +1,16 @@
 """Reading gprMax's input files, without running them."""
 
 import codecs
-import re
 import sys
-import warnings
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from input_files import BAR, REFERENCE, SAMPLES, varied
+from input_files import BAR, EVERY_BODY, REFERENCE, SAMPLES, SLOWER, varied
 
 from echolith import scenes, sim
 from echolith.scenes.gprmax import read_model
 from echolith.scenes.gprmax.frame import snap
-from echolith.scenes.gprmax.vocabulary import USAGE
 
 seeded = settings(
     derandomize=True,
@@ -21,30 +18,6 @@ seeded = settings(
     deadline=None,
     suppress_health_check=[HealthCheck.function_scoped_fixture],
 )
-EVERY_BODY = """#material: 3 0.01 1 0 clay
-#add_dispersion_debye: 1 2 1e-10 clay
-#add_dispersion_lorentz: 1 1 2e9 1e9 slab
-#soil_peplinski: 0.5 0.3 1.8 2.66 0.02 0.1 loam
-#fractal_box: 0 0 0 0.4 0.08 0.005 1.5 1 1 1 4 loam soil 1
-#add_surface_roughness: 0 0.08 0 0.4 0.08 0.005 1.5 1 1 0.07 0.09 soil 2
-#add_surface_water: 0 0.08 0 0.4 0.08 0.005 0.08 soil
-#add_grass: 0 0.08 0 0.4 0.08 0.005 1.5 0.09 0.1 5 soil 3
-#sphere: 0.1 0.15 0 0.01 clay
-#cone: 0.3 0.15 0 0.3 0.15 0.005 0.01 0.02 clay
-#triangle: 0.1 0.1 0 0.14 0.1 0 0.12 0.13 0 0.005 clay n
-#cylindrical_sector: z 0.26 0.12 0 0.005 0.02 10 90 clay
-#edge: 0.3 0.1 0 0.3 0.1 0.005 pec
-#pml_cells: 10 10 0 10 10 0
-#pml_cfs: constant forward 0 0 constant forward 1 1 quartic forward 0 None
-#time_step_stability_factor: 0.9
-#voltage_source: z 0.1 0.22 0 50 pulse 0 3e-9
-#rx_array: 0.22 0.22 0 0.26 0.22 0 0.01 0 0
-#src_steps: 0.01 0 0
-#geometry_view: 0 0 0 0.4 0.3 0.005 0.005 0.005 0.005 view n
-#snapshot: 0 0 0 0.4 0.3 0.005 0.005 0.005 0.005 1e-9 wave"""
-SLOWER = {"9e8": "4e8", "4e-9": "9e-9"}  # so that the water is resolved
-NUMBERS = ["0", "-1", "1", "3", "0.005", "0.1", "0.4", "1e-300", "1e-9", "1e30", "1e308", "inf", "-inf"]
-WORDS = [*NUMBERS, "nan", "1,5", "x", "z", "y", "n", "pec", "slab", "loam", "None", "#", "²", "../a"]
 
 
 @pytest.mark.parametrize(("value", "cells"), [(40.5, 40), (40.51, 41), (-40.5, -40), (0.49, 0)])
@@ -75,29 +48,9 @@ def test_encoding_spacing_and_the_order_of_settings_do_not_matter(tmp_path, enco
     assert scenes.load(tmp_path / "MODEL.IN") == scenes.load(REFERENCE)
 
 
-def test_the_model_that_is_damaged_below_is_sound(tmp_path):
+def test_every_kind_of_body_is_read(tmp_path):
     scene = scenes.load(varied(tmp_path, EVERY_BODY, SLOWER))
     assert (len(scene.targets), sim.check(scene).mesh.nodes) == (8, (81, 1, 61))
-
-
-@settings(seeded, max_examples=300)
-@given(st.data())
-def test_a_damaged_line_gives_a_scene_or_a_fault_of_ours(tmp_path, data):
-    lines = varied(tmp_path, EVERY_BODY, SLOWER).read_text().splitlines()
-    number = data.draw(st.integers(1, len(lines) - 1))
-    words = lines[number].split()
-    place = data.draw(st.integers(0, len(words) - 1))
-    replacements = st.sampled_from(WORDS if place else [f"#{name}:" for name in USAGE])
-    words[place : place + 1] = data.draw(st.lists(replacements, min_size=1, max_size=1) | st.just([]))
-    lines[number] = " ".join(words)
-    (tmp_path / "model.in").write_text("\n".join(lines), encoding="utf-8")
-    with warnings.catch_warnings(action="error"):
-        warnings.simplefilter("ignore", scenes.EcholithWarning)
-        try:
-            with scenes.opened(tmp_path / "model.in") as scene:
-                sim.check(scene)
-        except scenes.EcholithError as error:
-            assert re.search(r"model\.in|the job needs", str(error))
 
 
 @pytest.mark.parametrize(
@@ -180,7 +133,7 @@ def test_a_study_as_a_spreadsheet_saves_it_reads_like_a_clean_one(tmp_path):
     [
         ("#study: gpr table", "case_id,object_id,scale,scale", "two columns named scale"),
         ("#study: gpr table", "case_id,object_id,x_m\n1,rx_1,0.1", "line 2: .* all three"),
-        ("#study: gpr table", "case_id\n" + "a" * 200_000, "line 2: .* as CSV again"),
+        ("#study: gpr table", "case_id,object_id\n" + "a" * 200_000, "line 2: .* as CSV again"),
         ("#excitation_file: table", "a a\n0 0\n1 2", "its own name"),
         ("#rx_array: 0 0 0 0.4 0.3 0 0.005 0.005 0\n" * 3000, "", "limit of 100000 receivers"),
         (f"#snapshot: 0 0 0 0.4 0.3 0.005 0.005 0.005 0.005 {'9' * 400} a", "", "not a finite number"),

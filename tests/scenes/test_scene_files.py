@@ -69,7 +69,7 @@ def load(folder, text, encoding="utf-8"):
         ("x: 0.31", "x: 0.31\n    azimuth: 45.0", 8, "Write 45 deg"),
         ("title: Straße", "title: 2024", 1, "quotes"),
         ("title: Straße", "```yaml", 1, "Markdown"),
-        ("title: Straße", "title: !!python/name:os.getcwd", 1, "constructor"),
+        ("title: Straße", "title: !!python/name:os.getcwd", 1, "tag .* is not read"),
     ],
 )
 def test_a_fault_names_its_file_line_and_remedy(tmp_path, old, new, line, words):
@@ -114,14 +114,9 @@ def test_an_encoding_that_cannot_be_told_is_named(tmp_path, encoding):
         load(tmp_path, TEXT.replace("ß", "ss"), encoding)
 
 
-def test_too_many_values_are_refused_before_parsing(tmp_path):
-    with pytest.raises(scenes.EcholithError, match="limit of 1000000 values"):
-        load(tmp_path, "]" + "1," * 1_000_001)
-
-
 def test_a_scene_too_large_to_load_is_not_saved(tmp_path, monkeypatch):
     scene = scenes.load("slab")
-    monkeypatch.setattr("echolith.scenes.documents.MAX_VALUES", 50)
+    monkeypatch.setattr("echolith.scenes.yaml_values.MAX_VALUES", 50)
     with pytest.raises(scenes.EcholithError, match="limit"):
         scenes.save(scene, tmp_path / "large.yaml")
     assert not list(tmp_path.iterdir())
