@@ -47,6 +47,16 @@ PATH = click.Path(path_type=Path)
     "--migrate", type=float, metavar="PERMITTIVITY", help="f-k migration in ground of this permittivity."
 )
 @click.option(
+    "--sharpen",
+    is_flag=False,
+    flag_value="plain",
+    metavar="[plain|ista|hqs|FILE]",
+    help="Turn each echo into a spike: by plain iterations (default), a network trained now, or a saved one.",
+)
+@click.option("--pulse", metavar="FILE", help="Take the pulse to sharpen from these traces, not from IN.")
+@click.option("--pulse-at", metavar="TIME", help="Take it from the arrival at this time, not the strongest.")
+@click.option("--noise", metavar="SHARE", help="Noise to allow for in sharpening. By default 3%.")
+@click.option(
     "--gain", is_flag=False, flag_value="1", metavar="[POWER]", help="Multiply by this power of time."
 )
 @click.option("--gain-db", type=float, metavar="DB_PER_NS", help="Exponential gain.")
@@ -95,6 +105,12 @@ def _steps(options: dict[str, Any]) -> list[dict[str, Any]]:
         "resample": {name: options[name] for name in ("interval", "samples", "window", "spacing")},
         "remove_background": {"method": options["remove_background"], "traces": options["background_traces"]},
         "migrate": {"permittivity": options["migrate"]},
+        "sharpen": {
+            "method": options["sharpen"],
+            "pulse": options["pulse"],
+            "at": options["pulse_at"],
+            "noise": options["noise"],
+        },
         "gain": {"power": options["gain"], "db_per_ns": options["gain_db"]},
         "automatic_gain": {"window": options["agc"]},
     }

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .explanation.export import open_subsets
     from .features import waveform_features
     from .grfn import Grfn
+    from .patterns import PatternNetwork
     from .prediction import Findings, predict, predict_file
     from .regression import GrfnRegression, fit_grfn
     from .report import Report

@@ -6,6 +6,7 @@ from ..scenes.lazy import export_lazily
 
 if TYPE_CHECKING:
     from .inverting import invert, read_data
+    from .learned_cg import LearnedCG, random_contrasts
     from .plots import plot_fit, plot_model
     from .prior import Prior, fit_prior, load_prior
     from .propagation import WaveRNN, propagate

@@ -6,9 +6,11 @@ from ..scenes.lazy import export_lazily
 
 if TYPE_CHECKING:
     from .animation import animate
+    from .coded_array import CodedArray
     from .convergence import converge
     from .estimate import check
     from .instrument import apply_instrument
+    from .krylov import conjugate_gradients
     from .maps import property_maps
     from .moments import Moments
     from .running import record, simulate

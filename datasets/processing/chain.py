@@ -9,6 +9,7 @@ from .filters import automatic_gain, band_pass, dewow, gain, remove_background
 from .migration import migrate
 from .record import Record, processing_steps
 from .sampling import resample, time_zero
+from .sharpening import sharpen
 
 STEPS: dict[str, Callable[..., xr.Dataset]] = {
     "time_zero": time_zero,
@@ -17,6 +18,7 @@ STEPS: dict[str, Callable[..., xr.Dataset]] = {
     "resample": resample,
     "remove_background": remove_background,
     "migrate": migrate,
+    "sharpen": sharpen,
     "gain": gain,
     "automatic_gain": automatic_gain,
 }

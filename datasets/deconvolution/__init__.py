@@ -1,0 +1,1 @@
+"""Sparse deconvolution of traces: plain, and unrolled into networks."""
