@@ -17,7 +17,8 @@ def command(run: Path, data: Path, output: Path, device: str | None, overwrite: 
     """Apply a network to a corpus or an instrument file.
 
     It writes one row for each example, trace or frame, and draws the findings in NAME.png. A B-scan network
-    also lists the objects that it finds in NAME.objects.csv.
+    also lists the objects that it finds in NAME.objects.csv. A network that was trained with --captions adds
+    a sentence to each row.
     """
     from .. import guidance
 

@@ -18,6 +18,28 @@ import click
 @click.option("--labelled", type=int, metavar="N", help="Use only N training examples [default: all].")
 @click.option("--epochs", type=int, metavar="N", help="Passes over them [default: by the network].")
 @click.option("--seed", type=int, default=0, metavar="S", help="Of the examples, weights and batches.")
+@click.option("--captions", is_flag=True, help="Also learn to describe each example in a sentence.")
+@click.option(
+    "--text",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Pretrain the captions on these sentences, one to a line [default: generated descriptions].",
+)
+@click.option(
+    "--lambda",
+    "prior_weight",
+    type=click.FloatRange(0, 1000),
+    metavar="W",
+    help="With captions, how hard the latent space is pulled to a Gaussian [default: 1].",
+)
+@click.option(
+    "--tree",
+    "tree_strength",
+    type=click.FloatRange(0, 1000),
+    default=0.0,
+    metavar="W",
+    help="Tree regularisation: the loss for each step of a tree that imitates the network [default: 0].",
+)
 @click.option("--device", type=click.Choice(["cpu", "cuda"]), help="[default: a GPU if there is one]")
 @click.option("--overwrite", is_flag=True, help="Replace the run that is there.")
 @click.option("-q", "--quiet", is_flag=True, help="Show no progress bar.")

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
-from torch import Tensor
+from torch import Tensor, nn
 from tqdm import tqdm
 
 from ..scenes.disk import writing
@@ -20,6 +20,7 @@ from ..scenes.errors import EcholithError
 from .networks import Batch, Network
 
 WARM_UP, WEIGHT_DECAY, CLIP = 0.05, 0.05, 2.0
+RIVAL = {"lr": 5e-4, "betas": (0.5, 0.999), "weight_decay": 0.0}
 CHECKPOINT_SECONDS = 5.0
 History = list[dict[str, float]]
 
@@ -59,47 +60,59 @@ def shuffled(count: int, steps: int, size: int) -> Tensor:
     return torch.cat(rounds)[: steps * size].view(steps, size)
 
 
-def task_losses(network: Network, examples: Batch, steps: int) -> Iterator[Tensor]:
-    for index in shuffled(len(examples.labels), steps, network.batch):
-        batch = network.augment(examples.take(index)).to(network.device)
-        yield network.task_loss(network.outputs(batch.signals), batch)
+def task_losses(
+    network: Network, examples: Batch, steps: int, penalty: Callable[[Tensor], Tensor] | None = None
+) -> Iterator[Tensor]:
+    """`penalty` is of the representation."""
+    for batch in network.batches(examples, shuffled(len(examples.labels), steps, network.batch)):
+        outputs = network.outputs(batch.signals)
+        loss = network.task_loss(outputs, batch)
+        yield loss + penalty(outputs.representation) if penalty else loss
 
 
 def fit(
-    network: Network,
+    network: nn.Module,
     losses: Callable[[int], Iterator[Tensor]],
     schedule: Schedule,
     review: Callable[[int], dict[str, float]] = lambda _: {},
     checkpoint: Path | None = None,
     progress: str | None = None,
+    rival: nn.Module | None = None,
 ) -> History:
-    """Descend on each of `losses(steps)` in every epoch, and keep what `review(epoch)` says after it."""
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
-    history = _resume(checkpoint, network, optimiser) if checkpoint and checkpoint.exists() else []
+    """Descend on each of `losses(steps)` in every epoch, and keep what `review(epoch)` says after it.
+
+    A `rival`, such as a discriminator, descends on the same losses at a steady rate of its own.
+    """
+    parameters, state = list(network.parameters()), nn.ModuleList([network])
+    optimiser = torch.optim.AdamW(parameters, weight_decay=WEIGHT_DECAY, fused=True)
+    if rival is not None:
+        optimiser.add_param_group({"params": list(rival.parameters())} | RIVAL)
+        state.append(rival)
+    history = _resume(checkpoint, state, optimiser) if checkpoint and checkpoint.exists() else []
     saved, first = time.monotonic(), len(history)
     epochs = range(first, schedule.epochs)
     for epoch in tqdm(epochs, progress, schedule.epochs, initial=first, unit="epoch", disable=not progress):
-        total = torch.zeros((), device=network.device)
+        total = torch.zeros((), device=parameters[0].device)
         network.train()
         with seeded(schedule.seed, epoch + 1):
             for step, loss in enumerate(losses(schedule.steps), epoch * schedule.steps):
                 optimiser.param_groups[0]["lr"] = schedule.rate_at(step)
                 optimiser.zero_grad()
                 torch.autograd.backward(loss)
-                torch.nn.utils.clip_grad_norm_(network.parameters(), CLIP, foreach=True)
+                torch.nn.utils.clip_grad_norm_(parameters, CLIP, foreach=True)
                 optimiser.step()
                 total += loss.detach()
         if not total.isfinite():
             raise EcholithError("training diverged. Check that the signals hold no NaN or infinity.")
         history.append({"epoch": epoch + 1, "loss": float(total) / schedule.steps} | review(epoch + 1))
         if checkpoint and time.monotonic() - saved >= CHECKPOINT_SECONDS:
-            _save(checkpoint, network, optimiser, history)
+            _save(checkpoint, state, optimiser, history)
             saved = time.monotonic()
     network.eval()
     return history
 
 
-def _save(file: Path, network: Network, optimiser: torch.optim.Optimizer, history: History) -> None:
+def _save(file: Path, network: nn.Module, optimiser: torch.optim.Optimizer, history: History) -> None:
     moments = {
         f"{number}/{name}": value
         for number, state in optimiser.state_dict()["state"].items()
@@ -109,7 +122,7 @@ def _save(file: Path, network: Network, optimiser: torch.optim.Optimizer, histor
         save_file(network.state_dict() | moments, draft, {"history": json.dumps(history)})
 
 
-def _resume(file: Path, network: Network, optimiser: torch.optim.Optimizer) -> History:
+def _resume(file: Path, network: nn.Module, optimiser: torch.optim.Optimizer) -> History:
     try:
         with safe_open(file, "pt") as stored:
             tensors, history = load_file(file), json.loads(stored.metadata()["history"])

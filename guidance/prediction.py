@@ -19,6 +19,7 @@ from ..datasets.processing.axes import distance_along_line
 from ..scenes.disk import FilePath, check_writable, writing
 from ..scenes.errors import EcholithError
 from ..scenes.plots import save_figure
+from .captions.texts import true_captions
 from .fitting import choose_device
 from .inputs import Array
 from .networks import Network, ScanNetwork
@@ -28,6 +29,7 @@ from .runs import Run, load_run
 Table = dict[str, Array]
 NANOSECOND = 1e-9
 BLOCK_VALUES = 1 << 24
+SHOWN_CAPTIONS = 3
 
 
 class Findings(NamedTuple):
@@ -70,6 +72,9 @@ def predict_file(
         for title, names in counted.items()
         if names is not None
     ]
+    if run.captioner:
+        commonest = Counter(filter(None, findings.rows["caption"])).most_common(SHOWN_CAPTIONS)
+        lines += ["Commonest captions:", *(f"  {caption} ({n})" for caption, n in commonest)]
     return "\n".join([*lines, f"Wrote {', '.join(map(str, paths))}"])
 
 
@@ -98,7 +103,10 @@ def _from_corpus(run: Run, network: Network, corpus: xr.Dataset) -> Findings:
         rows["objects"] = np.array([len(found["object"]) for found in each])
         objects = {"example": np.repeat(rows["example"], rows["objects"])}
         objects |= {name: np.concatenate([found[name] for found in each]) for name in each[0]}
-    return Findings(rows | {"true_label": corpus["label"].values, "split": corpus["split"].values}, objects)
+    rows["true_label"] = corpus["label"].values
+    if run.captioner and ("caption" in corpus or "scene" in corpus):
+        rows["true_caption"] = true_captions(corpus)
+    return Findings(rows | {"split": corpus["split"].values}, objects)
 
 
 def _from_signals(run: Run, network: Network, dataset: xr.Dataset) -> Findings:
@@ -108,7 +116,7 @@ def _from_signals(run: Run, network: Network, dataset: xr.Dataset) -> Findings:
         # The first frames have no micro image yet, and get empty rows.
         rows: Table = {"frame": np.arange(dataset.sizes["frame"])}
         for name, values in _classes(run, representation).items():
-            rows[name] = np.full(len(rows["frame"]), "" if name == "label" else np.nan, values.dtype)
+            rows[name] = np.full(len(rows["frame"]), "" if values.dtype == object else np.nan, values.dtype)
             rows[name][sources] = values
         return Findings(rows, {})
     if run.inputs.kind == "volume":
@@ -138,12 +146,16 @@ def _from_signals(run: Run, network: Network, dataset: xr.Dataset) -> Findings:
 def _classes(run: Run, representation: Tensor) -> Table:
     masses = run.evidence.masses(representation.numpy())
     probabilities = masses.probabilities()
-    return {
+    columns = {
         "label": np.array(run.classes, object)[probabilities.argmax(1)],
         "probability": probabilities.max(1),
         **{f"mass_{name}": mass for name, mass in zip(run.classes, masses.singletons().T, strict=True)},
         "ignorance": masses.ignorance(),
     }
+    if run.captioner:
+        columns["caption"] = run.captioner.captions(representation)
+        columns["caption_label"] = run.captioner.classes(columns["caption"])
+    return columns
 
 
 def _interval(times: Array) -> Table:

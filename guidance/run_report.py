@@ -1,5 +1,6 @@
 """What a run says of itself: a few lines, and its report.html."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,13 @@ from .report import Report
 from .runs import Record, Run
 
 SCORES = {"accuracy": "accuracy", "ciou": "CIoU", "recall": "recall", "precision": "precision"}
+CAPTION_SCORES = {
+    "exact": "exact",
+    "rouge_l": "ROUGE-L",
+    "counts": "counts right",
+    "true_class": "class right",
+    "agreement": "as classified",
+}
 SPLITS = ("train", "validation", "test", "unseen")
 Table = tuple[list[str], list[list[str]]]
 
@@ -18,7 +26,7 @@ Table = tuple[list[str], list[list[str]]]
 def summarise_run(run: Run) -> str:
     metrics = run.metrics
     lines = [f"{run.path}: {run.record.network}, from {metrics['labelled']} labelled examples."]
-    for table in (_scores(metrics), *_controls(metrics)):
+    for table in (_scores(metrics), *_options(metrics), *_controls(metrics)):
         rows = [table[0], *table[1]]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines += ["", *("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)]
@@ -26,13 +34,19 @@ def summarise_run(run: Run) -> str:
 
 
 def write_run_report(
-    folder: Path, record: Record, network: Network, metrics: dict[str, Any], shown: Batch
+    folder: Path,
+    record: Record,
+    network: Network,
+    metrics: dict[str, Any],
+    shown: Batch,
+    section: Callable[[Report], None] | None = None,
 ) -> None:
     """`shown` is the validation split, or without one the training examples."""
     report = Report(f"A {record.network} network for {', '.join(record.classes)}")
     size = sum(parameter.numel() for parameter in network.parameters())
     report.text(f"{size:,} weights, from {metrics['labelled']} labelled examples with seed {record.seed}.")
-    report.table(*_scores(metrics))
+    for table in (_scores(metrics), *_options(metrics)):
+        report.table(*table)
     for note in metrics.get("notes", []):
         report.text(note)
     if controls := _controls(metrics):
@@ -50,6 +64,8 @@ def write_run_report(
     np.add.at(counts, (shown.labels.numpy(), network.infer(shown.signals).logits.argmax(1).numpy()), 1)
     rows = ([name, *row] for name, row in zip(record.classes, counts, strict=True))
     report.table(["True \\ predicted", *record.classes], rows)
+    if section:
+        section(report)
     report.write(folder / "report.html", overwrite=True)
 
 
@@ -59,12 +75,31 @@ def _scores(metrics: dict[str, Any]) -> Table:
     return _percentages("Split", scored)
 
 
-def _percentages(title: str, scored: dict[str, dict[str, float]]) -> Table:
-    names = [name for name in SCORES if any(name in scores for scores in scored.values())]
+def _options(metrics: dict[str, Any]) -> list[Table]:
+    """The tables of captions and of tree regularisation."""
+    tables = []
+    if captions := metrics.get("captions"):
+        scored = {
+            split + suffix: both[name]
+            for split, both in captions.items()
+            for name, suffix in (("decoder", ""), ("baseline", ", the class's commonest"))
+        }
+        tables.append(_percentages("Captions", scored, CAPTION_SCORES))
+    if tree := metrics.get("tree"):
+        cells = "{path_length:.2f} {leaves} {fidelity:.1%} {accuracy:.1%}"
+        rows = [[stage, *cells.format(**scores).replace("%", "").split()] for stage, scores in tree.items()]
+        tables.append(
+            (["Tree, on test", "path length", "leaves", "fidelity %", "network's accuracy %"], rows)
+        )
+    return tables
+
+
+def _percentages(title: str, scored: dict[str, dict[str, float]], known: dict[str, str] = SCORES) -> Table:
+    names = [name for name in known if any(name in scores for scores in scored.values())]
     rows = [
         [row, *(f"{100 * s[name]:.1f}" if name in s else "" for name in names)] for row, s in scored.items()
     ]
-    return [title, *(f"{SCORES[name]} %" for name in names)], rows
+    return [title, *(f"{known[name]} %" for name in names)], rows
 
 
 def control_tables(controls: dict[str, Any]) -> list[Table]:

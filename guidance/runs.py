@@ -1,11 +1,13 @@
 """A run folder: a trained network, and all that is needed to use it again."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 import numpy as np
 import torch
@@ -13,11 +15,12 @@ import xarray as xr
 from pydantic import Field
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
-from torch import Tensor
+from torch import Tensor, nn
 
 from ..scenes.disk import FilePath, read_text
 from ..scenes.errors import EcholithError, FieldError
 from ..scenes.model import Model
+from .captions.captioner import Captioner, Wording
 from .evidence.weights import Evidence
 from .inputs import Inputs
 from .networks import NETWORKS, Batch, Network, choose_network
@@ -25,6 +28,8 @@ from .truth import Indices, read_batch
 
 FORMAT_VERSION = 1
 RECORD, WEIGHTS, METRICS, EPOCHS = "run.json", "weights.safetensors", "metrics.json", "epochs"
+WORDING, DECODER = "captions.json", "captions.safetensors"
+M = TypeVar("M", bound=Model)
 
 
 class Record(Model):
@@ -66,6 +71,17 @@ class Run:
         """On the CPU, in eval mode."""
         return self._loaded(self.path / WEIGHTS)
 
+    @cached_property
+    def captioner(self) -> Captioner | None:
+        """That of a run which was trained with captions."""
+        if "captions" not in self.record.training:
+            return None
+        wording = _read_model(self.path / WORDING, Wording)
+        with _loading(self.path / DECODER):
+            captioner = Captioner(wording, self.network.head.in_features)
+            captioner.decoder.load_state_dict(load_file(self.path / DECODER))
+        return captioner
+
     @property
     def evidence(self) -> Evidence:
         return evidence_of(self.network, self.network.training_mean)
@@ -100,14 +116,9 @@ class Run:
         return bool(same and self.labelled.max(initial=0) < corpus.sizes["example"])
 
     def _loaded(self, file: Path) -> Network:
-        try:
-            with torch.random.fork_rng(devices=[]):
-                network = self.record.build()
+        with _loading(file):
+            network = self.record.build()
             network.load_state_dict(load_file(file))
-        except (OSError, SafetensorError, RuntimeError, ValueError):
-            raise EcholithError(
-                f"{file} is missing, damaged, or not of the network in {RECORD}. Copy the run again."
-            ) from None
         return network.eval()
 
 
@@ -117,13 +128,7 @@ def load_run(path: "FilePath | Run") -> Run:
     file = Path(path) / RECORD
     if not file.is_file():
         raise EcholithError(f"{path} is not a finished run. Make one, or resume it, with `echolith train`.")
-    data = _read_json(file)
-    if data.get("format_version") != FORMAT_VERSION:
-        raise EcholithError(f"{file} is not of format {FORMAT_VERSION}. Upgrade Echolith, or train again.")
-    try:
-        return Run(Path(path), Record.model_validate(data))
-    except FieldError as fault:
-        raise EcholithError(f"{file}: {fault}") from None
+    return Run(Path(path), _read_model(file, Record))
 
 
 def evidence_of(network: Network, training: Tensor) -> Evidence:
@@ -136,9 +141,35 @@ def epoch_file(folder: Path, epoch: int) -> Path:
     return folder / EPOCHS / f"{epoch:06}.safetensors"
 
 
-def save_weights(network: Network, file: Path) -> None:
+def save_weights(network: nn.Module, file: Path) -> None:
     file.parent.mkdir(exist_ok=True)
     file.write_bytes(save(network.state_dict()))  # `save_file` would let only the owner read it.
+
+
+def save_captioner(captioner: Captioner, folder: Path) -> None:
+    (folder / WORDING).write_text(captioner.wording.model_dump_json(indent=1) + "\n", "utf-8")
+    save_weights(captioner.decoder, folder / DECODER)
+
+
+@contextmanager
+def _loading(file: Path) -> Iterator[None]:
+    try:
+        with torch.random.fork_rng(devices=[]):
+            yield
+    except (OSError, SafetensorError, RuntimeError, ValueError):
+        raise EcholithError(
+            f"{file} is missing, damaged, or not of the network in {RECORD}. Copy the run again."
+        ) from None
+
+
+def _read_model(file: Path, model: type[M]) -> M:
+    data = _read_json(file)
+    if data.get("format_version") != FORMAT_VERSION:
+        raise EcholithError(f"{file} is not of format {FORMAT_VERSION}. Upgrade Echolith, or train again.")
+    try:
+        return model.model_validate(data)
+    except FieldError as fault:
+        raise EcholithError(f"{file}: {fault}") from None
 
 
 def _read_json(file: Path) -> dict[str, Any]:

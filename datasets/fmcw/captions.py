@@ -1,5 +1,6 @@
 """Say in a fixed order and wording what the people in a scene are doing."""
 
+import re
 from collections import Counter
 
 from ...scenes.fmcw import FmcwScene
@@ -7,6 +8,7 @@ from ...scenes.fmcw.people import ACTIVITIES
 
 EMPTY = "an empty room"
 NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
+PHRASE = re.compile(rf"\b({'|'.join(NUMBERS)}|[0-9]{{1,3}}) (?:person|people) ({'|'.join(ACTIVITIES)})\b")
 
 
 def caption(scene: FmcwScene) -> str:
@@ -19,3 +21,11 @@ def caption(scene: FmcwScene) -> str:
 def _phrase(count: int, activity: str) -> str:
     number = NUMBERS[count - 1] if count <= len(NUMBERS) else count
     return f"{number} {'person' if count == 1 else 'people'} {activity}"
+
+
+def counts_in(sentence: str) -> tuple[int, ...]:
+    """How many people a caption has walking, sitting and standing."""
+    counts = dict.fromkeys(ACTIVITIES, 0)
+    for number, activity in PHRASE.findall(sentence):
+        counts[activity] += int(number) if number.isdigit() else NUMBERS.index(number) + 1
+    return tuple(counts.values())

@@ -1,5 +1,6 @@
 """What every network offers to training, explanation and fine-tuning."""
 
+from collections.abc import Iterator
 from typing import ClassVar, Literal, NamedTuple
 
 import torch
@@ -20,7 +21,7 @@ class Batch(NamedTuple):
         return Batch(*(part[index] for part in self))
 
     def to(self, device: torch.device) -> "Batch":
-        return Batch(*(part.to(device) for part in self))
+        return Batch(*(part.to(device, non_blocking=device.type == "cuda") for part in self))
 
     @staticmethod
     def join(*batches: "Batch") -> "Batch":
@@ -64,6 +65,11 @@ class Network(nn.Module):
     def augment(self, batch: Batch) -> Batch:
         """Random changes that keep the labels true."""
         return batch
+
+    def batches(self, examples: Batch, indices: Tensor) -> Iterator[Batch]:
+        """One to train on for each row of `indices`, on the network's device."""
+        for index in indices:
+            yield self.augment(examples.take(index)).to(self.device)
 
     def location_loss(self, located: Tensor, places: Tensor) -> Tensor:
         return located.sum()  # of nothing

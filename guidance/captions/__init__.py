@@ -1,0 +1,1 @@
+"""Sentences from a classifier's latent space, by a denoising adversarial autoencoder."""
