@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from scipy import fft
 from scipy.ndimage import gaussian_filter1d
 
-from .plain import half_quadratic
+from .plain import COUPLINGS, half_quadratic
 from .wavelet import PERIOD, REACH, Floats, Wavelet
 
 Solver = Callable[[Floats], Floats]  # from traces with a peak of 1, to their spikes under `Wavelet.spectrum`
@@ -21,6 +22,7 @@ THIN = (0.1, 0.7)  # the time through a thin layer and back, in periods
 WEAKEST = 0.1
 STRETCH, TURN = 0.03, 0.15  # deviations of the true pulse's frequency, and of its phase in radians
 PENALTIES = np.geomspace(0.004, 1, 13)
+LOOSE_COUPLINGS = (0.003, 0.03)
 TUNING_TRACES, AT_ONCE = 48, 1 << 16  # the last in samples
 
 
@@ -89,11 +91,13 @@ def random_examples(wavelet: Wavelet, count: int, noise: float = NOISE, seed: in
 
 
 def plain_solver(wavelet: Wavelet, noise: float = NOISE) -> Solver:
-    """100 half-quadratic iterations, with the penalty that does best on random traces of this wavelet."""
+    """100 half-quadratic iterations, with the settings that do best on random traces of this wavelet."""
 
-    def solve(traces: Floats, penalty: float) -> Floats:
-        return half_quadratic(traces, wavelet.spectrum(traces.shape[-1]), penalty * level(traces))
+    def solve(traces: Floats, penalty: float, couplings: tuple[float, float]) -> Floats:
+        spectrum = wavelet.spectrum(traces.shape[-1])
+        return half_quadratic(traces, spectrum, penalty * level(traces), couplings=couplings)
 
     examples = random_examples(wavelet, TUNING_TRACES, noise)
-    solvers = (partial(solve, penalty=penalty) for penalty in PENALTIES.tolist())
+    settings = product(PENALTIES.tolist(), (LOOSE_COUPLINGS, COUPLINGS))
+    solvers = (partial(solve, penalty=penalty, couplings=couplings) for penalty, couplings in settings)
     return min(solvers, key=lambda solver: examples.error(drawn(solver(examples.traces), wavelet)))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.tree import DecisionTreeClassifier
 
 from .candidates import Table
@@ -25,14 +26,24 @@ class Tree(NamedTuple):
     rules: str
 
 
-def imitate(subject: Subject, table: Table, seed: int) -> Tree:
-    """CART on the network's predictions, not the labels. The validation split chooses the depth."""
+def signal_features(table: Table) -> tuple[list[str], NDArray[Any], list[NDArray[Any]]]:
+    """The names and scales of what can be measured in every signal, and each split's scaled values."""
     simulated = np.array([each.simulated for each in table.candidates])
     usable = np.isfinite(np.vstack(table.values)).all(0) & ~simulated
     names = [str(each) for each, use in zip(table.candidates, usable, strict=True) if use]
     # The trees work in single precision, and take small differences for none.
     scales = np.abs(table.values[0][:, usable]).mean(0).clip(1e-300)
-    train, validation, test = ((values[:, usable] / scales).clip(-1e30, 1e30) for values in table.values)
+    return names, scales, [(values[:, usable] / scales).clip(-1e30, 1e30) for values in table.values]
+
+
+def path_length(tree: DecisionTreeClassifier, values: NDArray[Any]) -> float:
+    """The mean number of questions that it asks."""
+    return float(tree.decision_path(values).sum() / len(values) - 1)
+
+
+def imitate(subject: Subject, table: Table, seed: int) -> Tree:
+    """CART on the network's predictions, not the labels. The validation split chooses the depth."""
+    names, scales, (train, validation, test) = signal_features(table)
     answers = [sample.logits.argmax(1) for sample in subject.splits]
     trees = [
         DecisionTreeClassifier(max_depth=depth, min_samples_leaf=SMALLEST_LEAF, random_state=seed).fit(
@@ -62,7 +73,7 @@ def imitate(subject: Subject, table: Table, seed: int) -> Tree:
     return Tree(
         depth=int(best.get_depth()),
         leaves=int(best.get_n_leaves()),
-        path_length=float(best.decision_path(test).sum() / len(test) - 1),
+        path_length=path_length(best, test),
         fidelity=float(best.score(test, answers[2])),
         majority=float((answers[2] == np.bincount(answers[0]).argmax()).mean()),
         accuracy=float(best.score(test, subject.test.labels)),
