@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic_core import core_schema
 
+from .units import LARGEST
+
 MAX_LISTED_VALUES = 4096
 MAX_BYTES = 4 << 30
 MAX_AXES = 64  # NumPy's own
@@ -29,6 +31,8 @@ class Array:
             values = np.array(None)
         if values.dtype.kind not in "iuf" or not values.size or not np.isfinite(values).all():
             raise ValueError("not an array of finite numbers. Give a list, or lists of equal length.")
+        if max(float(values.max()), -float(values.min())) > LARGEST:
+            raise ValueError("a value in it is too far from any physical one. Check the exponents.")
         values.flags.writeable = False
         self.values: NDArray[Any] = values
 

@@ -12,7 +12,7 @@ from .disk import MAX_TEXT_BYTES, FilePath, read_text, writing
 from .errors import EcholithError, FieldError, abridged
 from .model import Key, first_fault
 from .spelling import STAND_INS, likely_slip, plain
-from .yaml_values import CURLY, NUMBER, Values, YamlError, check_size
+from .yaml_values import CURLY, NUMBER, TOO_DEEP, Values, YamlError, check_size
 
 # What a line that cannot be parsed may look like, and the remedy for each.
 REMEDIES = {
@@ -41,11 +41,15 @@ class _Dumper(yaml.CSafeDumper):
 _Dumper.add_representer(str, _Dumper.represent_text)
 
 
+def yaml_text(data: Any, width: int | None = None) -> str:
+    options: dict[str, Any] = {"sort_keys": False, "allow_unicode": True, "default_flow_style": None}
+    return str(yaml.dump(data, Dumper=_Dumper, width=width, **options)).translate(_ESCAPES)
+
+
 def write_yaml(data: Any, path: FilePath, overwrite: bool = False, comments: Sequence[str] = ()) -> None:
     """Plain data in its own order, under lines of comment. What could not be loaded again is refused."""
-    body = yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None)
     text = "".join(f"# {line}\n" for comment in comments for line in comment.splitlines())
-    text += body.translate(_ESCAPES)
+    text += yaml_text(data)
     try:
         check_size(text)
     except YamlError as error:
@@ -84,6 +88,10 @@ class Document:
 
     def _unparsed(self, error: yaml.MarkedYAMLError, text: str) -> EcholithError:
         """The cause is on the line where the parser stopped, or else where what it was reading began."""
+        if (
+            "nesting" in str(error.problem) and error.problem_mark
+        ):  # libyaml looks ahead, and has its own limit.
+            return self._fault(error.problem_mark.line + 1, TOO_DEEP)
         numbers = [mark.line for mark in (error.problem_mark, error.context_mark) if mark]
         for number in numbers:
             found = re.match(f"(?:.*+\n){{{number}}}+(.{{0,500}})", text)

@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, cast
+
+import numpy as np
+from pydantic import Field
 
 from .antennas import Antenna, Component, Shot
 from .bodies import Body, Part
@@ -13,13 +16,14 @@ from .instrument import Instrument
 from .materials import AIR, Medium
 from .model import Model
 from .settings import Grid, Record
-from .surveys import Rig, Single, Survey, check_size
+from .shots import Shots
+from .surveys import Free, Rig, Single, Survey, check_size
 from .targets import RebarRow, Target
 from .units import Whole
 from .volumes import CellBlock
 
 Omission = Literal["imperfections", "targets"]
-MAX_BARS = 100_000
+MAX_BARS, MAX_LAYERS = 100_000, 1000
 
 
 @lru_cache(maxsize=256)
@@ -39,7 +43,7 @@ class Scene(Model):
     title: str = ""
     dimensions: Literal[1, 2, 3] = 2
     above: Medium = AIR
-    ground: tuple[Layer, ...] = ()
+    ground: Annotated[tuple[Layer, ...], Field(max_length=MAX_LAYERS)] = ()
     targets: tuple[Target, ...] = ()
     antenna: Antenna | None = None
     survey: Survey = Single()
@@ -88,6 +92,17 @@ class Scene(Model):
             return self.survey.shot(index)
         assert self.antenna is not None
         return self.survey.shot(index, self.antenna)
+
+    def shots(self) -> Shots:
+        traces = range(self.traces)
+        if len(traces) == 1 or isinstance(self.survey, Free) or getattr(self.survey, "cases", ()):
+            return Shots(self.shot, traces)
+        # The other surveys are arithmetic on the index, which an array of all the indices does at once.
+        sources, receivers = self.shot(cast(int, np.arange(len(traces))))
+        places = np.empty((len(traces), len(sources) + len(receivers), 3))
+        for index, station in enumerate((*sources, *receivers)):
+            places[:, index] = np.transpose(np.broadcast_arrays(*station.place))
+        return Shots(self.shot, traces, places)
 
     def components(self) -> tuple[Component, ...]:
         """The fields that are stepped. In 2D the first source decides between TM and TE."""

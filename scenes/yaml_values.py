@@ -24,6 +24,7 @@ from .disk import MAX_TEXT_BYTES
 from .spelling import ONE_OR_TWO, likely_slip
 
 MAX_VALUES, MAX_DEPTH = 1_000_000, 40
+TOO_DEEP = f"nested past the limit of {MAX_DEPTH} levels. Check the brackets and the indentation."
 WORDS: dict[str, Any] = {"": None, "~": None} | {
     spelled: value
     for word, value in (("null", None), ("true", True), ("false", False))
@@ -85,9 +86,7 @@ def check_size(text: str) -> None:
         elif type(event) is DocumentStartEvent and values:
             raise YamlError(event, "a second document starts here. Remove the ---, or split the file.")
         if deepest > MAX_DEPTH:
-            raise YamlError(
-                event, f"nested past the limit of {MAX_DEPTH} levels. Check the brackets and the indentation."
-            )
+            raise YamlError(event, TOO_DEEP)
         if values > MAX_VALUES or characters > MAX_TEXT_BYTES:
             raise YamlError(
                 event,
@@ -150,7 +149,7 @@ class Values:
                 raise YamlError(event, f"duplicate key {key!r}. Keep one of the two.")
             # JSON quotes its keys, and has no decimal commas.
             value, last = self._value(content, "" if getattr(event, "style", "") else str(key)), content
-            if key == "<<":
+            if key == "<<" and not getattr(event, "style", ""):
                 merged += value if isinstance(value, list) else [value]
                 if not all(isinstance(each, dict) for each in merged):
                     raise YamlError(event, "<< merges mappings only. Give it an alias of one.")

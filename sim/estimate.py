@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from ..scenes.fmcw import FmcwScene
 
 MAX_STEPS = 10_000_000
+LONG_SURVEY, COUNTS = 200, {"traces", "points", "lines"}
 # Field values that one core updates in a second with the shortest stencil, as a rough guide.
 UPDATE_RATE = 12e9
 
@@ -61,7 +62,11 @@ def check(scene: "Scene | FmcwScene") -> "Estimate | str":
     effort = len(largest.mesh.components) * math.sqrt(largest.mesh.order / 2) * len(largest.mesh.axes) / 2
     effort *= len(largest.mesh.axes) if largest.varied else 1
     return Estimate(
-        largest.mesh, scene.traces, largest.samples, sum(_memory(largest)), updates * effort / UPDATE_RATE
+        largest.mesh,
+        scene.traces,
+        largest.samples,
+        sum(_memory(largest, scene.traces)),
+        updates * effort / UPDATE_RATE,
     )
 
 
@@ -71,19 +76,29 @@ def stages(scene: Scene) -> Sequence[Stage]:
         return [import_module(".lattice.stage", __package__).LatticeStage(scene)]
     from .planned.stage import planned_stages
 
+    refuse_by_first_trace(scene)
     return planned_stages(scene)
 
 
-def affordable_shots(parts: Sequence[Stage]) -> int:
+def refuse_by_first_trace(scene: Scene) -> None:
+    """A long survey takes a while to plan, and its first trace already shows most that cannot run."""
+    counts = COUNTS & type(scene.survey).model_fields.keys()
+    if counts and scene.traces > LONG_SURVEY:
+        survey = scene.survey.model_copy(update=dict.fromkeys(counts, 1))
+        affordable_shots(stages(scene.model_copy(update={"survey": survey})), scene.traces)
+
+
+def affordable_shots(parts: Sequence[Stage], traces: int | None = None) -> int:
     """How many shots fit in memory at once. Refuses a job in which not even one does."""
     stage = max(parts, key=lambda stage: stage.mesh.size)
-    mesh, (shared, each), free = stage.mesh, _memory(stage), psutil.virtual_memory().available
+    traces = traces or stage.scene.traces
+    mesh, (shared, each), free = stage.mesh, _memory(stage, traces), psutil.virtual_memory().available
     remedy = "Check the units of the frequency, window and sizes, or use a smaller model or coarser cells."
     if shared + each > free:
         raise FieldError(
             ("record", "window"),
             f"the job needs {readable_size(shared + each)} of memory for "
-            f"{' x '.join(map(str, mesh.nodes))} nodes and {stage.scene.traces} traces of {stage.samples} "
+            f"{' x '.join(map(str, mesh.nodes))} nodes and {traces} traces of {stage.samples} "
             f"samples, and {readable_size(free)} is free. {remedy}",
         )
     if mesh.steps > MAX_STEPS:
@@ -94,12 +109,12 @@ def affordable_shots(parts: Sequence[Stage]) -> int:
     return int((free - shared) // each)
 
 
-def _memory(stage: Stage) -> tuple[int, int]:
+def _memory(stage: Stage, traces: int) -> tuple[int, int]:
     """Bytes for the media and the results, and bytes for each shot that is running."""
     mesh, scene, shot = stage.mesh, stage.scene, stage.shots[0]
     width = np.dtype(scene.grid.precision).itemsize
     fields = mesh.size * len(mesh.components) * width
     probes = len(shot.receivers) * len(recorded_components(shot))
-    results = 2 * scene.traces * (probes * stage.samples * width + len(scene.record.snapshots) * fields)
+    results = 2 * traces * (probes * stage.samples * width + len(scene.record.snapshots) * fields)
     drawing = 8 if stage.varied else 3 if scene.grid.lattice else 5
     return drawing * fields + results, 3 * fields // 2 + 16 * probes * mesh.steps

@@ -13,6 +13,7 @@ from ...scenes.units import split_quantity, to_si
 from . import formulas
 from .distributions import LAWS
 from .template import (
+    MAX_DRAWN,
     Calculated,
     Choice,
     Distribution,
@@ -24,12 +25,12 @@ from .template import (
     Path,
     Reference,
     number,
+    size_of,
 )
 
 OBJECT_KEYS = ("repeat", "apart", "variables")
 TEXT_KEYS = ("name", "title")
 MAX_VARIABLES = 100
-MAX_PARTS = 20_000
 
 
 def parse(data: Any, path: Path) -> Node:
@@ -168,14 +169,25 @@ def check_names(node: Node, variables: Mapping[str, Node], outer: frozenset[str]
         ) from None
     sizes: dict[str, int] = {}
     for name in filter(variables.__contains__, order):
-        parts = variables[name].walk()
-        sizes[name] = sum(sizes.get(part.name, 1) if isinstance(part, Reference) else 1 for part in parts)
-        if sizes[name] > MAX_PARTS:
-            raise FieldError(
-                variables[name].path,
-                f"it expands past the limit of {MAX_PARTS} values. Nest fewer variables.",
-            )
+        sizes[name] = _expanded_size(variables[name], sizes)
+    _expanded_size(node, sizes)
     return _names(node, known).union(*needs.values()) - variables.keys()
+
+
+def _expanded_size(node: Node, sizes: Mapping[str, int]) -> int:
+    """`sizes` are those of the variables."""
+    size = 0
+    for part in node.walk():
+        if isinstance(part, Reference):
+            size += sizes.get(part.name, 1)
+        else:
+            size += size_of(part.constant) if isinstance(part, Fixed) else 1
+        if size > MAX_DRAWN:
+            raise FieldError(
+                part.path,
+                f"it expands past the limit of {MAX_DRAWN} values. Use fewer, or nest fewer variables.",
+            )
+    return size
 
 
 def _names(node: Node, known: frozenset[str]) -> set[str]:

@@ -101,7 +101,7 @@ class Recipe:
         recipe_keys = {*Settings.__pydantic_fields__, "variables", "classes"}
         for key in self.data:
             refuse_near_miss(key, recipe_keys, ())
-        shared = parse({key: value for key, value in self.data.items() if key not in recipe_keys}, ())
+        shared = _parse_scene({key: value for key, value in self.data.items() if key not in recipe_keys}, ())
         variables = parse_variables(self.data.get("variables", {}), ("variables",))
         entries = self.data.get("classes", {"all": None})
         if not isinstance(entries, dict) or not 0 < len(entries) <= MAX_CLASSES:
@@ -120,7 +120,7 @@ class Recipe:
             own = variables | parse_variables(changes.pop("variables", {}), (*path, "variables"))
             for key in changes.keys() & {"kind", *recipe_keys}:
                 raise FieldError((*path, key), "it is the same for all classes. Move it to the top level.")
-            scene = merged(shared, parse(changes, path))
+            scene = merged(shared, _parse_scene(changes, path))
             check_names(scene, own)
             classes[name] = _Class(weight, cast(Fields, name_inline_values(scene, own)), own)
         if not any(entry.weight for entry in classes.values()):
@@ -228,6 +228,12 @@ class Recipe:
                 raise fault from None
             with Document(self.source).blamed():
                 raise fault from None
+
+
+def _parse_scene(data: dict[str, Any], path: Path) -> Node:
+    if not isinstance(node := parse(data, path), Fields):
+        raise FieldError(path, "a whole scene cannot be drawn. Put the distribution under one of its keys.")
+    return node
 
 
 def validated(model: type[M], data: Any, path: Path) -> M:

@@ -15,7 +15,7 @@ from .formulas import Formula
 from .placement import Occupied, footprint
 
 Path = tuple[str | int, ...]
-MAX_OBJECTS, MAX_NESTED_OBJECTS = 2000, 50_000
+MAX_OBJECTS, MAX_DRAWN = 2000, 250_000
 PLACEMENT_TRIES = 200
 SI_UNITS = {
     unit: next((name for name, factor in table.items() if factor == 1), "")
@@ -29,6 +29,16 @@ def unit_of(value: Any) -> str:
     """The SI unit of text such as `16 mm`, or nothing."""
     parts = split_quantity(value)
     return SI_UNITS[parts[1]] if parts else ""
+
+
+def size_of(data: Any) -> int:
+    """How many values plain data holds, counted only until they are too many."""
+    waiting, size = [data], 1
+    while waiting and size <= MAX_DRAWN:
+        if isinstance(part := waiting.pop(), list | dict):
+            waiting += part.values() if isinstance(part, dict) else part
+            size += len(part)
+    return size
 
 
 def number(value: Any, path: Path) -> float:
@@ -63,7 +73,7 @@ class Scope:
     probe: Probe | None = None
     values: dict[str, Any] = field(default_factory=dict)
     origins: dict[Path, Path] = field(default_factory=dict)
-    copies: int = 1  # of this object in the example, through all the repeats around it
+    repeated: list[int] = field(default_factory=lambda: [0])  # values so far, shared with its objects
 
     def chance(self, path: Path) -> float:
         """Uniform, strictly between 0 and 1."""
@@ -206,18 +216,12 @@ class Objects(Node):
                 f"{count:g} objects cannot be made. Give a whole number, such as {{integer: [1, 5]}}, "
                 f"within the limit of {MAX_OBJECTS} to a list.",
             )
-        copies = scope.copies * int(count)
-        if copies > MAX_NESTED_OBJECTS:
-            raise FieldError(
-                self.repeat.path,
-                f"the nested repeats are over the limit of {MAX_NESTED_OBJECTS} objects. Lower one.",
-            )
         clearance = None if self.apart is None or scope.probe else self.apart.number(scope)
         is_target = at == ("targets",)
         taken = Occupied()
         for item in () if clearance is None else items:
             taken.add(footprint(item, is_target))
-        inside = replace(scope, variables=self.variables, parent=scope, copies=copies)
+        inside = replace(scope, variables=self.variables, parent=scope)
         for index in range(int(count)):
             for attempt in range(PLACEMENT_TRIES):
                 own = replace(inside, key=f"{scope.key}/{index}.{attempt}", values={"index": index})
@@ -230,9 +234,19 @@ class Objects(Node):
                     f"found no free place for object {index + 1} in {PLACEMENT_TRIES} tries. "
                     "Widen its ranges, or lower repeat or apart.",
                 )
+            if index == 0:
+                self._charge(scope, int(count) * size_of(item))
             items.append(item)
             if clearance is not None:
                 taken.add(place)
+
+    def _charge(self, scope: Scope, values: int) -> None:
+        """The first object stands for the rest, so that too many are refused before they are drawn."""
+        scope.repeated[0] += values
+        if scope.repeated[0] > MAX_DRAWN:
+            raise FieldError(
+                self.repeat.path, f"the repeats are over the limit of {MAX_DRAWN} values. Lower one."
+            )
 
     def children(self) -> Iterable[Node]:
         return (self.body, self.repeat, *self.variables.values(), *([self.apart] if self.apart else []))

@@ -39,7 +39,8 @@ class Line(NamedTuple):
         return self.text.split()
 
     def _located(self, problem: str) -> str:
-        return f"{self.path}, line {self.number}: {f'#{self.name}: ' if self.name else ''}{abridged(problem)}"
+        command = f"#{self.name:.40}: " if self.name else ""
+        return f"{self.path}, line {self.number}: {command}{abridged(problem)}"
 
     def fault(self, problem: str) -> EcholithError:
         return EcholithError(self._located(problem))

@@ -8,7 +8,7 @@ from ..model import suggest
 from ..soils import peplinski
 from .lines import Commands, Line
 
-MAX_BINS = 1000
+MAX_MATERIALS, MAX_BINS = 65_000, 1000
 BUILT_IN = {
     "pec": Material(metal=True, name="pec"),
     "pmc": Material(magnetic_wall=True, name="pmc"),
@@ -37,7 +37,11 @@ class Materials:
         self.known = dict(reserved)
         self.lines: dict[str, Line] = {}
         self._soils: dict[tuple[str, int], list[Material]] = {}
-        for line in commands.named("material", "soil_peplinski"):
+        if len(defined := commands.named("material", "soil_peplinski")) > MAX_MATERIALS:
+            raise defined[MAX_MATERIALS].fault(
+                f"it is over the limit of {MAX_MATERIALS} materials. Use fewer."
+            )
+        for line in defined:
             name = line.words[-1]
             if name in self.lines or name in reserved:
                 raise line.fault(f"there is already a material named {name!r}. Choose another name.")

@@ -37,8 +37,9 @@ class LatticeStage(Stage):
         nx, ny, nz = (count + 1 if axis in lattice.varying else 1 for axis, count in enumerate(lattice.cells))
         origin = (0.0, 0.0, -lattice.cells[2] * lattice.cell[2])
         self.mesh = Mesh(origin, lattice.cell, (nx, ny, nz), scene.components(), time_step, steps)
-        self.shots = checks.checked_shots(scene, lattice)
+        self.shots = [scene.shot(0)]  # It is enough to size the job by, before all are made.
         affordable_shots([self])
+        self.shots = checks.checked_shots(scene, lattice)
         for index, view in enumerate(lattice.views):
             if view.time > steps * time_step:
                 raise FieldError(

@@ -4,6 +4,7 @@ import warnings
 
 from ...scenes.errors import EcholithWarning
 from ...scenes.scene import Scene
+from ..estimate import refuse_by_first_trace
 from .plan import plans
 
 MAX_NAMED = 3
@@ -16,6 +17,7 @@ def warn_of_unheard_targets(scene: Scene) -> None:
     """
     if scene.grid.lattice:
         return
+    refuse_by_first_trace(scene)
     heard = {index for plan in plans(scene) for index, _, _ in plan.reach.bodies}
     unheard = [
         f"targets[{index}]"

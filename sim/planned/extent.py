@@ -11,6 +11,7 @@ from ...scenes.constants import LIGHT_SPEED
 from ...scenes.ground import Layer
 from ...scenes.materials import AIR
 from ...scenes.scene import Scene
+from ...scenes.shots import Shots
 from ..fdtd.problem import Floats
 from .palette import Substance
 from .strata import Strata
@@ -18,9 +19,21 @@ from .strata import Strata
 HOUSING = -1  # in place of a target's index
 
 
-def places(shots: Sequence[Shot]) -> Floats:
-    """(station, 3), as x, y and depth."""
-    return np.array([station.place for shot in shots for station in (*shot.sources, *shot.receivers)])
+class Contents:
+    """A scene's layers and bodies, measured once for all the legs of its survey."""
+
+    def __init__(self, scene: Scene) -> None:
+        self.scene, self.strata = scene, Strata(scene)
+        self._bodies = list(scene.bodies())
+        self._boxes = np.array([body.bounds() for _, body in self._bodies]).reshape(-1, 2, 3)
+
+    def within(self, box: Floats, shot: Shot) -> list[tuple[int, Body, Floats]]:
+        """The bodies that may touch a box, each with its target's index and its bounds."""
+        found = np.flatnonzero(((self._boxes[:, 0] <= box[1]) & (self._boxes[:, 1] >= box[0])).all(1))
+        parts = [(HOUSING, body, np.array(body.bounds())) for body in housing(self.scene, shot)]
+        return [(*self._bodies[at], self._boxes[at]) for at in found] + [
+            part for part in parts if (part[2][0] <= box[1]).all() and (part[2][1] >= box[0]).all()
+        ]
 
 
 def housing(scene: Scene, shot: Shot) -> Sequence[Body]:
@@ -45,22 +58,18 @@ def lowest_factor(layer: Layer) -> float:
 class Reach:
     """Bounds on travel times from a group of stations, through the fastest medium at each depth."""
 
-    def __init__(self, scene: Scene, shots: Sequence[Shot], onset: float) -> None:
-        stations = places(shots)
-        self.strata = strata = Strata(scene)
+    def __init__(self, contents: Contents, shots: Shots, onset: float) -> None:
+        scene, shot, stations = contents.scene, shots[0], shots.places.reshape(-1, 3)
+        self.strata = strata = contents.strata
         self.stations = np.array([stations.min(0), stations.max(0)])
         if design := scene.bowtie():
             self.stations += np.outer([-0.5, 0.5], [design.width, design.length, 0])
         self.flat = {1: (0, 1), 2: (1,), 3: ()}[scene.dimensions]
-        self.stations[:, self.flat] = slice_of(shots[0])[list(self.flat)]
+        self.stations[:, self.flat] = slices_of(shots.places[0], shot)[list(self.flat)]
         self.time = max(scene.record.window - onset, scene.record.window / 100) / 2
         reach = LIGHT_SPEED * self.time
         widest = self.stations + np.outer([-reach, reach], [axis not in self.flat for axis in range(3)])
-        bodies = [*scene.bodies(), *((HOUSING, body) for body in housing(scene, shots[0]))]
-        near = [(index, body, np.array(body.bounds())) for index, body in bodies]
-        near = [
-            entry for entry in near if (entry[2][0] <= widest[1]).all() and (entry[2][1] >= widest[0]).all()
-        ]
+        near = contents.within(widest, shot)
 
         self.spans = [strata.span(index, *widest[:, 0]) for index in range(len(strata.layers) + 1)]
         bands = [
@@ -82,11 +91,13 @@ class Reach:
         self._depths = np.unique(
             np.concatenate([tops, bottoms, *self.stations[:, 2:], *widest[:, 2:]]).clip(*widest[:, 2])
         )
-        middles = (self._depths[1:] + self._depths[:-1])[:, None] / 2
-        # A metal layer stops the wave within a hair.
-        self._slowness = np.where((tops <= middles) & (middles <= bottoms), slownesses, 1e-3).min(
-            1, initial=1e-3
+        middles = (self._depths[1:] + self._depths[:-1]) / 2
+        self._slowness = np.full(len(middles), 1e-3)  # A metal layer stops the wave within a hair.
+        rows = zip(
+            middles.searchsorted(tops), middles.searchsorted(bottoms, "right"), slownesses, strict=True
         )
+        for first, last, value in rows:
+            np.minimum(self._slowness[first:last], value, out=self._slowness[first:last])
         self._slowness = np.maximum(self._slowness, 1 / LIGHT_SPEED)
         self._least = float(self._slowness.min())
         self._delays = [self._delay(ray) for ray in (0, self._least)]
@@ -175,12 +186,15 @@ class Reach:
         return self._heard(np.array([[-math.inf, -math.inf, top], [math.inf, math.inf, bottom]]), sideways)
 
 
-def slice_of(shot: Shot) -> Floats:
-    """Where a scene is cut for a shot in one or two dimensions: between its source and its first receiver."""
-    return np.asarray(np.mean([station.place for station in (shot.sources[0], *shot.receivers[:1])], 0))
+def slices_of(places: Floats, shot: Shot) -> Floats:
+    """Where a scene is cut in one or two dimensions: between the first source and the first receiver.
+
+    `places` is (..., station, 3), for shots with as many stations as this one.
+    """
+    return (places[..., 0, :] + places[..., len(shot.sources) if shot.receivers else 0, :]) / 2
 
 
-def legs(scene: Scene, shots: Sequence[Shot]) -> Iterator[range]:
+def legs(scene: Scene, shots: Shots) -> Iterator[range]:
     """Runs of shots that share a grid, so that the cost of a trace does not grow with the survey's length."""
     if scene.bowtie():  # It moves through the grid.
         yield from (range(index, index + 1) for index in range(len(shots)))
@@ -189,10 +203,10 @@ def legs(scene: Scene, shots: Sequence[Shot]) -> Iterator[range]:
         yield range(len(shots))
         return
     longest = LIGHT_SPEED * scene.record.window / (scene.dimensions**2 / 4)
-    limits = np.array([longest if scene.dimensions > 1 else 0, longest if scene.dimensions > 2 else 0])
-    middles, first = np.array([slice_of(shot)[:2] for shot in shots]), 0
+    along, across = longest if scene.dimensions > 1 else 0, longest if scene.dimensions > 2 else 0
+    (xs, ys), first = slices_of(shots.places, shots[0]).T[:2].tolist(), 0
     for index in range(1, len(shots)):
-        if (np.abs(middles[index] - middles[first]) > limits).any():
+        if abs(xs[index] - xs[first]) > along or abs(ys[index] - ys[first]) > across:
             yield range(first, index)
             first = index
     yield range(first, len(shots))

@@ -9,11 +9,12 @@ import numpy as np
 from ...scenes.constants import LIGHT_SPEED
 from ...scenes.errors import FieldError
 from ...scenes.scene import Scene
+from ...scenes.shots import places_of
 from ..fdtd.problem import Floats, Mesh, Stretch
 from ..fdtd.scheme import stencil
 from .absorber import absorber
 from .band import Band, band_of
-from .extent import Reach, legs, places
+from .extent import Contents, Reach, legs
 from .forms import Form, Ring, Wire, forms_of
 from .resolution import DEMANDS, resolve
 from .timing import Clock
@@ -77,7 +78,7 @@ class _Leg(NamedTuple):
 
 @lru_cache(maxsize=2)
 def _resolved(scene: Scene) -> tuple[Band, list[_Leg]]:
-    shots = [scene.shot(trace) for trace in range(scene.traces)]
+    shots = scene.shots()
     band = band_of(tuple(source.pulse() for source in shots[0].sources), scene.dimensions)
     if band.onset >= scene.record.window:
         raise FieldError(
@@ -86,8 +87,8 @@ def _resolved(scene: Scene) -> tuple[Band, list[_Leg]]:
             f"only at {band.onset:.3g} s. Check the units of the window, frequency and delay: "
             "a bare number is SI.",
         )
-    groups = list(legs(scene, shots))
-    reaches = [Reach(scene, shots[group.start : group.stop], band.onset) for group in groups]
+    groups, contents = list(legs(scene, shots)), Contents(scene)
+    reaches = [Reach(contents, shots[group.start : group.stop], band.onset) for group in groups]
     recorded = band.below(sample_count(scene, band) / (2 * scene.record.window))
     choices = [resolve(scene, reach, recorded) for reach in reaches]
     shared = min(choices)
@@ -126,7 +127,9 @@ def _plan(scene: Scene, leg: _Leg, band: Band, ideal: bool) -> Plan:
         if isinstance(bar, Ring):
             around = np.array([bar.x, box[0, 1], bar.depth]) + np.outer([-1, 1], [bar.radius, 0, bar.radius])
             box = np.array([np.minimum(box[0], around[0]), np.maximum(box[1], around[1])])
-    spans = np.maximum(*(np.ptp(places([each]), axis=0) for each in map(scene.shot, (traces[0], traces[-1]))))
+    spans = np.maximum(
+        *(np.ptp(places_of(each), axis=0) for each in map(scene.shot, (traces[0], traces[-1])))
+    )
     # A wave that runs along the absorber barely enters it, so a long offset needs a thicker one.
     thickening = max(math.sqrt(spans.max() / cell / USUAL_OFFSET), 1)
     layer = scene.grid.absorber or round((demand.absorber - 4 * (scene.dimensions == 3)) * thickening)

@@ -1,20 +1,17 @@
 """What cannot run on a planned grid, found before any of it is drawn."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from ...scenes.antennas import Shot
 from ...scenes.bowtie import Design
 from ...scenes.errors import FieldError
 from ...scenes.scene import Scene
-from .extent import places
+from ...scenes.shots import Shots
 from .strata import Strata
 
 AS_METAL = 1e4  # S/m
 
 
-def refuse_the_impossible(scene: Scene, shots: Sequence[Shot]) -> None:
+def refuse_the_impossible(scene: Scene, shots: Shots) -> None:
     whole = scene.whole()
     media = [(("above",), scene.above)]
     media += [(("ground", index), layer.material) for index, layer in enumerate(scene.ground)]  # type: ignore[misc]
@@ -47,7 +44,7 @@ def refuse_the_impossible(scene: Scene, shots: Sequence[Shot]) -> None:
                 ("antenna", "components") if scene.antenna else ("survey", "receivers"),
                 f"{absent[0]} is zero in this scene. Choose from {', '.join(scene.components())}.",
             )
-    if scene.dimensions == 2 and any(np.ptp(places([shot])[:, 1]) > 1e-9 for shot in shots):
+    if scene.dimensions == 2 and np.ptp(shots.places[..., 1], axis=1).max() > 1e-9:
         raise FieldError(
             ("dimensions",), "a shot's stations differ in y, which 2D cannot show. Use an area survey, or 3D."
         )
@@ -62,10 +59,9 @@ def refuse_the_impossible(scene: Scene, shots: Sequence[Shot]) -> None:
     _refuse_buried_stations(whole, shots)
 
 
-def _refuse_touching_bowties(design: Design, shots: Sequence[Shot]) -> None:
+def _refuse_touching_bowties(design: Design, shots: Shots) -> None:
     least = np.add(design.cavity(), design.wall)
-    for trace, shot in enumerate(shots, 1):
-        feeds = places([shot])[:, :2]
+    for trace, feeds in enumerate(shots.places[..., :2], 1):
         if (np.abs(feeds[:, None] - feeds) < least).all(2).sum() > len(feeds):
             raise FieldError(
                 ("antenna", "offset"),
@@ -74,20 +70,27 @@ def _refuse_touching_bowties(design: Design, shots: Sequence[Shot]) -> None:
             )
 
 
-def _refuse_buried_stations(scene: Scene, shots: Sequence[Shot]) -> None:
-    x, y, depth = places(shots).T
+def _refuse_buried_stations(scene: Scene, shots: Shots) -> None:
+    stations = shots.places.reshape(-1, 3)
+    x, y, depth = stations.T
     fields: list[tuple[str | int, ...]] = [()]
     blamed, strata = np.zeros(len(x), int), Strata(scene)
     if any(layer.material.metal for layer in strata.layers):
         for index, (layer, top) in enumerate(zip(strata.layers, strata.tops_at(x, y), strict=False)):
             fields.append(("ground", index - 1) if index else ("above",))
             blamed[depth >= top] = (len(fields) - 1) * layer.material.metal
+    lowest, highest, buried = stations.min(0), stations.max(0), blamed.any()
     for index, body in scene.bodies():
-        if blamed.any() or any(medium.metal for _, medium in body.shells()):
+        # Until there is metal, no other body can free a station from it.
+        if not (buried := buried or any(medium.metal for _, medium in body.shells())):
+            continue
+        low, high = body.bounds()
+        if (low <= highest).all() and (high >= lowest).all():
             fields.append(("targets", index))
-            distance = body.distance(x, y, depth)
+            near = np.flatnonzero((low[0] <= x) & (x <= high[0]))
+            distance = body.distance(*stations[near].T)
             for inset, medium in body.shells():
-                blamed[distance < -inset] = (len(fields) - 1) * medium.metal
+                blamed[near[distance < -inset]] = (len(fields) - 1) * medium.metal
     if blamed.any():
         first = int(np.flatnonzero(blamed)[0])
         raise FieldError(

@@ -1,7 +1,7 @@
 """One leg of a survey, on the grid that was planned for it."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from ...scenes.antennas import Place, Shot, Source
 from ...scenes.bodies import Body
 from ...scenes.pulses import Pulse
 from ...scenes.scene import Scene
+from ...scenes.shots import Shots
 from ...scenes.surveys import Area, Line
 from ..fdtd.problem import Circuit, Floats, Media, Tap, is_staggered
 from ..instrument import shaken
@@ -29,9 +30,15 @@ from .surface import across_kink
 from .timing import sampled, stepped
 from .wires import hoop, in_cells
 
+KEPT_SHOTS = 4096
+
 
 def planned_stages(scene: Scene) -> list["PlannedStage"]:
-    shots = [shaken(scene, trace) for trace in range(scene.traces)]
+    faults = scene.active_instrument()
+    if faults and (faults.bounce or faults.position_jitter):
+        shots = Shots(lru_cache(KEPT_SHOTS)(partial(shaken, scene)), range(scene.traces))
+    else:
+        shots = scene.shots()
     refuse_the_impossible(scene, shots)
     return [PlannedStage(scene, plan, shots[plan.traces.start : plan.traces.stop]) for plan in plans(scene)]
 

@@ -4,9 +4,9 @@ import json
 
 import numpy as np
 import pytest
+import yaml
 from click.testing import CliRunner
 from PIL import Image
-from ruamel.yaml import YAML
 
 from echolith import datasets
 from echolith.cli.main import main
@@ -44,7 +44,7 @@ def export(*arguments):
 def test_both_formats_box_the_echo_in_the_image(corpus, tmp_path):
     result = export(corpus, "-o", tmp_path, "--size", 160, 240)
     assert "4 images and 2 boxes" in result.output
-    index = YAML(typ="safe").load(tmp_path / "data.yaml")
+    index = yaml.safe_load((tmp_path / "data.yaml").read_text("utf-8"))
     assert index == {"train": "images/train", "val": "images/validation", "names": {0: 'yes: "Ø20"'}}
     truth = datasets.open_corpus(corpus)
     for split in ("train", "validation"):

@@ -210,5 +210,5 @@ def test_nested_variables_and_repeats_have_limits():
     with pytest.raises(EcholithError, match="expands past the limit"):
         Recipe(SCENE | {"variables": doubling})
     polygon = {"repeat": 2000, "kind": "polygon", "points": [{"repeat": 2000, "choice": [[0, 0]]}]}
-    with pytest.raises(EcholithError, match="limit of 50000 objects"):
+    with pytest.raises(EcholithError, match="limit of 250000 values"):
         Recipe(SCENE | {"targets": [polygon]}).draw(0)

@@ -17,7 +17,7 @@ from pydantic import TypeAdapter
 from echolith import datasets, scenes, sim
 from echolith.datasets.formats import boreholes
 from echolith.datasets.recipes import formulas
-from echolith.datasets.recipes.loading import builtin_recipes
+from echolith.datasets.recipes.loading import builtin_recipes, load_recipe
 from echolith.datasets.recipes.recipe import Recipe
 from echolith.scenes import units
 from echolith.scenes.documents import Document
@@ -52,6 +52,7 @@ QUANTITIES = [
     f"{number} {unit}" for table in units.UNITS.values() for unit in table for number in (16, -1.5e-3)
 ]
 FORMULAS = ["cover + 2 cm", "max(3 mm, bore / 20) ** 2", "-round(1 GHz // 7e7) % 3", "log(sqrt(x), 10 %)"]
+DERIVED = {"base": "utilities", "variables": {"pipes": 1}, "classes": {"cavity": None}, "split": {"train": 1}}
 FIELD_TYPES = (
     "Number Fraction Length Size Time Duration Frequency Angle Conductivity Speed Resistance Whole Count"
 )
@@ -211,6 +212,7 @@ def _documents(kind):
     paths.append(SAMPLES.parent / f"{kind}_v1.yaml")
     data = [json.dumps(Document(path).data) for path in paths]
     data += [scenes.load(path).model_dump_json() for path in paths if kind == "scene"]
+    data += [json.dumps(DERIVED)] * (kind == "recipe")
     return [path.read_text("utf-8") for path in paths], data
 
 
@@ -235,7 +237,8 @@ def recipe(random, folder):
     path, index = _document(random, folder / "recipe.yaml"), random.randrange(100)
 
     def read():
-        parsed = Recipe(Document(path).data, str(path))
+        # Loading also probes the ends of every range, which is too slow to do each time.
+        parsed = load_recipe(path, count=1) if index % 4 == 0 else Recipe(Document(path).data, str(path))
         parsed.fingerprint()
         with parsed.drawn(index) as draw:
             sim.check(draw.scene)
