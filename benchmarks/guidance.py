@@ -6,14 +6,12 @@ from tempfile import TemporaryDirectory
 
 from timing import ECHOLITH, measure, print_table
 
-BARS = Path(__file__).with_name("sites") / "bars.yaml"
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="a smoke run, whose figures mean nothing")
     quick, rows = parser.parse_args().quick, []
     with TemporaryDirectory() as scratch:
-        for recipe, few in (("pavement", 24), (BARS, 4), ("people", 96)):
+        for recipe, few in (("pavement", 24), ("bars", 4), ("people", 96)):
             name = Path(recipe).stem
             corpus, run = Path(scratch, f"{name}.zarr"), Path(scratch, name)
             measure(ECHOLITH, "generate", recipe, "-o", corpus, "-q", *["--count", few] * quick)

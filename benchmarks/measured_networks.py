@@ -36,8 +36,7 @@ CLASSES = ("intact", "utility", "cavity")  # in the order of the recipe `utiliti
 
 
 def bars(data: Path, folder: Path, quick: bool) -> None:
-    recipe = Path(__file__).with_name("sites") / "bars.yaml"
-    corpus = datasets.generate(recipe, folder / "bars.zarr", count=8 if quick else None)
+    corpus = datasets.generate("bars", folder / "bars.zarr", count=8 if quick else None)
     slab = datasets.read(data / FILE)
     true, rows = find_bars(slab), []
     walls = [datasets.read(file) for file in sorted((data / "concrete_rebar/ids_wall").glob("*.dt"))]

@@ -16,7 +16,7 @@ PATH = click.Path(path_type=Path)
 @click.option("-o", "--output", type=PATH, required=True, help="The new run folder.")
 @click.option("--method", default="guided", metavar="NAME", help=f"{', '.join(METHODS)} [default: guided].")
 @click.option(
-    "--labels", type=PATH, metavar="CSV", help="For an instrument file: trace,label,start_ns,stop_ns."
+    "--labels", type=PATH, metavar="CSV", help="For an instrument file: a corrected table from `predict`."
 )
 @click.option("--labelled", type=int, metavar="N", help="Use N examples of the corpus [default: as RUN had].")
 @click.option("--recipe", metavar="RECIPE", help="Simulate twins from this [default: that of RUN's corpus].")
@@ -37,7 +37,8 @@ PATH = click.Path(path_type=Path)
 def command(run: Path, data: Path, output: Path, quiet: bool, **options: Any) -> None:
     """Improve a network on a site, with simulated twins.
 
-    DATA is a corpus, or an instrument file with --labels. The same command resumes an interrupted job.
+    DATA is a corpus, or an instrument file with --labels. The table has the columns trace and label, or
+    for a B-scan network object, distance_m and time_ns. The same command resumes an interrupted job.
     """
     from .. import guidance
 

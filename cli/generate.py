@@ -27,12 +27,14 @@ import click
     help="The solver [default: native].",
 )
 @click.option("--device", default="cpu", metavar="cpu|cuda[:N]", help="Where to run [default: cpu].")
-@click.option("--overwrite", is_flag=True, help="Discard the corpus that is there, and start again.")
+@click.option("--overwrite", is_flag=True, help="Replace the corpus that is there, once this one is whole.")
 @click.option("-q", "--quiet", is_flag=True, help="Show no progress bar.")
 def command(recipe: str, output: Path | None, quiet: bool, **options: Any) -> None:
     """Simulate a labelled corpus from a recipe.
 
-    RECIPE is a YAML file or a built-in name, such as pavement (the default), concrete, utilities or leaks.
+    RECIPE is a YAML file or a built-in name, such as pavement (the default), bars, concrete, utilities,
+    leaks or people. `echolith check RECIPE` tells its size and time.
+
     The same command resumes an interrupted corpus, and a larger --count extends a finished one.
     """
     from ..datasets.corpus.build import generate

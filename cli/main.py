@@ -1,18 +1,23 @@
 """The `echolith` command. Each subcommand is the `command` of the module that has its name."""
 
 import atexit
+import errno
 import gc
 import os
 import sys
 import warnings
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
+from typing import NoReturn
 
 import click
 
 from ..scenes.errors import EcholithError, EcholithWarning
+from ..scenes.lazy import missing_extra
+from ._stopping import stoppable
 
-TORCH_EXTRA = ("torch", "safetensors", "captum", "sklearn")
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Commands(click.Group):
@@ -27,19 +32,27 @@ class Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> object:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), stoppable():
             warnings.simplefilter("default", EcholithWarning)
             warnings.showwarning = lambda message, *_, **__: click.echo(f"Warning: {message}", err=True)
             try:
                 return super().invoke(ctx)
             except ModuleNotFoundError as error:
-                if error.name not in TORCH_EXTRA:
+                if not (remedy := missing_extra(error)):
                     raise
-                click.echo(f"Error: this needs {error.name}. Run: pip install 'echolith[torch]'", err=True)
-                sys.exit(2)
+                _fail(remedy)
             except EcholithError as error:
-                click.echo(f"Error: {error}", err=True)
-                sys.exit(2)
+                _fail(str(error))
+            except OSError as error:  # Also from caches and temporary files, which libraries write.
+                if error.errno not in DISK_FULL:
+                    raise
+                _fail(f"{error.filename or 'a file'} could not be written: {error.strerror}. Free space.")
+
+
+def _fail(message: str) -> NoReturn:
+    with suppress(OSError):
+        click.echo(f"Error: {message}", err=True)
+    sys.exit(2)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

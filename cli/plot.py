@@ -18,7 +18,7 @@ import click
 )
 @click.option("--overwrite", is_flag=True, help="Replace the output if it exists.")
 def command(thing: Path, output: Path | None, trace: int | None, overwrite: bool) -> None:
-    """Draw a scene, signals, a corpus or an inverted model.
+    """Draw a scene, a recipe, signals, a corpus or an inverted model.
 
     \b
     The output's suffix says what is written:

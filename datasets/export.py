@@ -9,11 +9,12 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 from PIL import Image
-from ruamel.yaml import YAML
 from tqdm import tqdm
 
-from ..scenes.disk import FilePath, writing
+from ..scenes.disk import FilePath, blaming_the_disk
+from ..scenes.documents import write_yaml
 from ..scenes.errors import EcholithError
+from ..scenes.replacing import install, scratch_in
 from ..sim.signals import stamp
 from .corpus.reading import open_corpus
 from .processing.filters import gain, remove_background
@@ -52,19 +53,22 @@ def export_boxes(
     size: tuple[int, int] = (256, 256),
     min_visibility: float = 0.0,
     raw: bool = False,
+    overwrite: bool = False,
     progress: bool = False,
 ) -> Exported:
-    """Write each `field` B-scan as a PNG of `size` (width, height) to the new folder `out`.
+    """Write each `field` B-scan as a PNG of `size` (width, height) to the folder `out`.
 
     An object gets a box if its visibility is `min_visibility` dB or more. Unless `raw`, the mean trace is
     removed and the rest is multiplied by time.
     """
-    dataset = _checked(corpus, Path(out), size, min_visibility)
+    _check_folder(Path(out), overwrite)
+    dataset = _checked(corpus, size, min_visibility)
     every_name = dataset["target_name"].values
     names = sorted({str(name) for name in every_name.flat} - {""})
     splits = [str(split) for split in dataset["split"].values]
     documents = {split: _coco_document(names) for split in sorted(set(splits))}
-    with writing(out, overwrite=True) as folder:
+    with blaming_the_disk(out), scratch_in(Path(out).resolve().parent) as scratch:
+        folder = scratch / "export"
         for split in documents:
             for kind in ("images", "labels"):
                 (folder / kind / split).mkdir(parents=True)
@@ -80,18 +84,26 @@ def export_boxes(
         for split, document in documents.items():
             (folder / f"annotations/{split}.json").write_text(json.dumps(document))
         places = {key: f"images/{split}" for split, key in YOLO_SPLITS.items() if split in documents}
-        YAML().dump(places | {"names": dict(enumerate(names))}, folder / "data.yaml")
+        write_yaml(places | {"names": dict(enumerate(names))}, folder / "data.yaml")
+        _check_folder(Path(out), overwrite)
+        install(folder, Path(out).resolve(), own=())
     boxed = sum(len(document["annotations"]) for document in documents.values())
     return Exported(len(splits), boxed, int((every_name != "").sum()) - boxed)
 
 
-def _checked(corpus: FilePath, out: Path, size: tuple[int, int], min_visibility: float) -> xr.Dataset:
+def _check_folder(out: Path, overwrite: bool) -> None:
+    if (out / "data.yaml").is_file() and (out / "annotations").is_dir():
+        if not overwrite:
+            raise EcholithError(f"{out} already exists. Choose another name, or replace it with --overwrite.")
+    elif out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise EcholithError(f"{out} already exists, and is not an export. Choose another name.")
+
+
+def _checked(corpus: FilePath, size: tuple[int, int], min_visibility: float) -> xr.Dataset:
     if not all(1 <= side <= MAX_SIDE for side in size):
         raise EcholithError(f"the size is {size[0]} by {size[1]}. Give sides of 1 to {MAX_SIDE} pixels.")
     if np.isnan(min_visibility):
         raise EcholithError("the least visibility is not a number. Give it in dB, such as 0.")
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise EcholithError(f"{out} already exists. Choose another name, or remove it.")
     dataset = open_corpus(corpus)
     if "trace" not in dataset.dims:
         raise EcholithError(

@@ -6,13 +6,14 @@ from .. import datasets, scenes, sim
 from ..scenes.disk import FilePath, check_writable
 from ..scenes.errors import EcholithError
 from ..scenes.plots import PICTURE_SUFFIXES, save_figure
+from .previews import is_recipe, plot_recipe
 
 SCENE_SUFFIXES = ("", ".yaml", ".yml", ".json", ".in")
 SUFFIXES = (*PICTURE_SUFFIXES, ".gif", ".vtkhdf")
 
 
 def plot(source: FilePath, output: FilePath, trace: int | None = None, overwrite: bool = False) -> None:
-    """Write a picture of a scene, signals or a corpus; a .gif of the wave; or a .vtkhdf for ParaView.
+    """Write a picture of a scene, recipe, signals or corpus; a .gif of the wave; or a .vtkhdf for ParaView.
 
     A scene's wave is simulated first. `trace`, counted from 0, picks the shot whose wave is shown.
     """
@@ -20,7 +21,11 @@ def plot(source: FilePath, output: FilePath, trace: int | None = None, overwrite
     if suffix not in SUFFIXES:
         raise EcholithError(f"{output}: unknown suffix. End the name in one of {', '.join(SUFFIXES)}.")
     check_writable(output, overwrite)
-    if source.suffix.lower() in SCENE_SUFFIXES and not source.is_dir():
+    if (source / "report.html").is_file():
+        raise EcholithError(f"{source} has its pictures in {source / 'report.html'}. Open that in a browser.")
+    if is_recipe(source):
+        save_figure(plot_recipe(source), output, overwrite)
+    elif source.suffix.lower() in SCENE_SUFFIXES and not source.is_dir():
         with scenes.opened(source) as scene:
             _plot_scene(scene, Path(output), trace, overwrite)
     elif suffix == ".gif":

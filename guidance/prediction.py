@@ -1,8 +1,8 @@
 """Apply a run to a corpus or to measured signals."""
 
 import csv
+import warnings
 from collections import Counter
-from contextlib import ExitStack
 from copy import deepcopy
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,8 +16,8 @@ from ..datasets.corpus.folder import is_corpus
 from ..datasets.corpus.reading import open_corpus, sample_intervals
 from ..datasets.formats.files import read
 from ..datasets.processing.axes import distance_along_line
-from ..scenes.disk import FilePath, check_writable, writing
-from ..scenes.errors import EcholithError
+from ..scenes.disk import FilePath, check_writable, writing_together
+from ..scenes.errors import EcholithError, EcholithWarning
 from ..scenes.plots import save_figure
 from .captions.texts import true_captions
 from .fitting import choose_device
@@ -43,6 +43,8 @@ def predict(run: FilePath | Run, data: FilePath | xr.Dataset, device: str | None
     """Times count as the data's do. Examples, traces and frames count from 0."""
     run, data = load_run(run), _opened(data)
     network = deepcopy(run.network).to(choose_device(device))
+    for doubt in run.metrics.get("doubts", ()) if "field" not in data else ():
+        warnings.warn(doubt, EcholithWarning, stacklevel=2)
     return (_from_corpus if "field" in data else _from_signals)(run, network, data)
 
 
@@ -61,8 +63,7 @@ def predict_file(
         findings = predict(run, signals, device)
     except EcholithError as fault:
         raise EcholithError(f"{data}: {fault}") from None
-    with ExitStack() as stack:
-        picture, *tables = (stack.enter_context(writing(path, overwrite)) for path in paths)
+    with writing_together(paths, overwrite) as (picture, *tables):
         for table, draft in zip(findings, tables, strict=False):
             _write_table(table, draft)
         save_figure(plot_findings(run, signals, *findings), picture)
@@ -114,7 +115,7 @@ def _from_signals(run: Run, network: Network, dataset: xr.Dataset) -> Findings:
     representation, _, located = network.infer(signals)
     if run.inputs.kind == "frames":
         # The first frames have no micro image yet, and get empty rows.
-        rows: Table = {"frame": np.arange(dataset.sizes["frame"])}
+        rows: Table = {"frame": np.arange(dataset.sizes["frame"]), "time_s": dataset["time"].values}
         for name, values in _classes(run, representation).items():
             rows[name] = np.full(len(rows["frame"]), "" if values.dtype == object else np.nan, values.dtype)
             rows[name][sources] = values

@@ -30,7 +30,7 @@ def summarise_run(run: Run) -> str:
         rows = [table[0], *table[1]]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines += ["", *("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)]
-    return "\n".join([*lines, "", *metrics.get("notes", []), f"The report is {run.path / 'report.html'}"])
+    return "\n".join([*lines, "", *_notes(metrics), f"The report is {run.path / 'report.html'}"])
 
 
 def write_run_report(
@@ -47,7 +47,7 @@ def write_run_report(
     report.text(f"{size:,} weights, from {metrics['labelled']} labelled examples with seed {record.seed}.")
     for table in (_scores(metrics), *_options(metrics)):
         report.table(*table)
-    for note in metrics.get("notes", []):
+    for note in _notes(metrics):
         report.text(note)
     if controls := _controls(metrics):
         report.heading("Controls")
@@ -67,6 +67,10 @@ def write_run_report(
     if section:
         section(report)
     report.write(folder / "report.html", overwrite=True)
+
+
+def _notes(metrics: dict[str, Any]) -> list[str]:
+    return [*metrics.get("notes", []), *metrics.get("doubts", [])]
 
 
 def _scores(metrics: dict[str, Any]) -> Table:

@@ -21,6 +21,7 @@ from .captions.prior import Prior
 from .captions.report import report_captions
 from .captions.scores import read, with_baseline
 from .captions.texts import gather_texts, true_captions
+from .doubts import doubts
 from .fitting import History, Schedule, choose_device, fit, seeded, task_losses
 from .inputs import Inputs, read_signals
 from .networks import Batch, Network, choose_network
@@ -175,7 +176,7 @@ def finish_run(
 ) -> None:
     """`section` adds to the report."""
     scores = {split: score(network, batch) for split, batch in ({"train": training} | held_out).items()}
-    metrics = {"labelled": len(training.labels)} | scores | metrics
+    metrics = {"labelled": len(training.labels)} | scores | metrics | {"doubts": doubts(scores, held_out)}
     network.training_mean.copy_(network.infer(training.signals).representation.mean(0))
     save_weights(network, folder / WEIGHTS)
     (folder / METRICS).write_text(json.dumps(metrics, indent=1) + "\n", "utf-8")

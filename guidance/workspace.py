@@ -8,11 +8,13 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 
-from ..scenes.disk import FilePath, read_text
+from ..scenes.disk import FilePath, read_text, writing
 from ..scenes.errors import EcholithError
+from ..scenes.replacing import install, scratch_in, uninterrupted
 from .runs import RECORD, WEIGHTS, Record
 
 SUFFIX, LOCK, SCRATCH = ".unfinished", "lock", "scratch"
+DERIVED = ("explain", "prior.safetensors")  # from a run's weights, and so wrong for its successor
 
 
 def check_output(out: FilePath, overwrite: bool) -> None:
@@ -45,15 +47,18 @@ def workspace(out: FilePath, record: Record, overwrite: bool) -> Iterator[Path]:
                 for part in filter(Path.is_dir, list(folder.iterdir())):
                     shutil.rmtree(part)
                 plan.parent.mkdir()
-            plan.write_text(text, "utf-8")
+            with writing(plan, overwrite=True) as draft:
+                draft.write_text(text, "utf-8")
             yield folder
             check_output(out, overwrite)
             shutil.copy(plan, folder)
-            if out.exists():
-                out.rename(folder / SCRATCH / "replaced")
-        folder.rename(out)
-        shutil.rmtree(out / SCRATCH)
-        (out / LOCK).unlink(missing_ok=True)
+            with scratch_in(out.parent) as scratch:
+                # A copy, so that a job that is killed now can still be resumed.
+                unwanted = shutil.ignore_patterns(SCRATCH, LOCK, ".*")
+                whole = shutil.copytree(folder, scratch / out.name, ignore=unwanted)
+                with uninterrupted():
+                    install(whole, out, DERIVED)
+                    folder.rename(scratch / folder.name)
     except Timeout:
         raise EcholithError(f"another job is writing {out}. Wait for it, or choose another name.") from None
     except (OSError, SafetensorError) as error:

@@ -10,8 +10,9 @@ from filelock import FileLock, Timeout
 
 from .. import scenes
 from ..datasets.formats.archive import write_netcdf
-from ..scenes.disk import read_text, writing
+from ..scenes.disk import blaming_the_disk, read_text
 from ..scenes.errors import EcholithError
+from ..scenes.replacing import install, scratch_in
 from .report import report_of
 from .results import FORMAT_VERSION, MODEL_FILE, Inversion, is_model
 
@@ -55,7 +56,8 @@ def unfinished(out: Path | None, identity: str, overwrite: bool) -> Iterator[Pat
                 if not any(folder.glob("*.npy")):
                     shutil.rmtree(folder, ignore_errors=True)
                 raise
-        shutil.rmtree(folder, ignore_errors=True)
+        with scratch_in(folder.parent) as scratch:  # Half a journal would be in the next job's way.
+            folder.rename(scratch / folder.name)
     except Timeout:
         raise EcholithError(
             f"another inversion is writing {out}. Wait for it, or choose another name."
@@ -77,9 +79,8 @@ def write_result(result: Inversion, out: Path, overwrite: bool) -> None:
         "notes": result.notes,
     }
     out = out.resolve()
-    staged = out.with_name(out.name + SUFFIX) / "result"
-    shutil.rmtree(staged, ignore_errors=True)
-    with writing(staged) as draft:
+    with blaming_the_disk(out), scratch_in(out.parent) as scratch:
+        draft = scratch / out.name
         draft.mkdir()
         for name, part in ((MODEL_FILE, result.model), ("prior.zarr", result.prior)):
             if part is not None:
@@ -90,11 +91,4 @@ def write_result(result: Inversion, out: Path, overwrite: bool) -> None:
             scenes.save(result.scene, draft / "scene.yaml")
         (draft / "metrics.json").write_text(json.dumps(metrics, indent=1), "utf-8")
         report_of(result).write(draft / "report.html")
-    if not out.exists():
-        staged.rename(out)
-        return
-    for name in ("prior.zarr", "fit.nc", "scene.yaml", "metrics.json", "report.html", MODEL_FILE):
-        if (out / name).exists():
-            (out / name).rename(staged / f"old {name}")
-        if (staged / name).exists():
-            (staged / name).rename(out / name)
+        install(draft, out, own=("prior.zarr", "fit.nc", "scene.yaml"))

@@ -18,7 +18,6 @@ from ..scenes.constants import LIGHT_SPEED
 from ..scenes.errors import EcholithError
 from ..scenes.files import from_json
 from ..scenes.materials import AIR
-from ..scenes.pulses import Table
 from ..scenes.scene import Scene
 from ..sim.fdtd.problem import Floats
 from ..sim.planned.band import band_of
@@ -70,9 +69,14 @@ class Gathers:
         """How many to simulate: the record, and room for a time zero before it."""
         return int((self.signal.shape[-1] * self.interval + 1.5 / self.frequency) / interval)
 
-    def chosen(self, most: int, hold_out: int | None = None) -> "Gathers":
-        """At most `most` shots to fit, followed by as many of the held-out ones."""
+    def chosen(self, most: int, hold_out: int | None = None, spare: int = 0) -> "Gathers":
+        """At most `most` shots to fit, followed by as many of the held-out ones.
+
+        If none is to be held out, up to `spare` of those that are not fitted serve as the test.
+        """
         order, fitted = shots_in_order(len(self.signal), most, hold_out)
+        if spare and not hold_out:
+            order = np.append(order, _spread(np.setdiff1d(np.arange(len(self.signal)), order), spare))
         names = ("signal", "sources", "receivers", "live", "numbers")
         return replace(self, fitted=fitted, **{name: getattr(self, name)[order] for name in names})
 
@@ -249,7 +253,10 @@ def _on_line(sources: Floats, receivers: Floats, line: int | None, notes: list[s
 def _antenna(
     made: Scene | None, start: Scene | None, settings: Settings, frequency: float, crosshole: bool
 ) -> tuple[Antenna, bool]:
-    """A pulse is known if it was simulated or calibrated. Between boreholes the data can always tell it."""
+    """A pulse is known if it was simulated. Between boreholes the data can always tell it.
+
+    A calibrated one gives the direct wave, which for a real antenna is not what it sends into the ground.
+    """
     setup = made or start
     fields: dict[str, Any] = {"frequency": frequency, "polarisation": "z" if crosshole else "y"}
     if setup is None:
@@ -259,7 +266,7 @@ def _antenna(
     source = setup.shot(0).sources[0]
     if len(setup.shot(0).sources) > 1 or source.feed == "magnetic_dipole":
         raise EcholithError("only surveys with one electric source at a time can be inverted.")
-    trusted = not crosshole and (made is not None or isinstance(source.waveform, Table))
+    trusted = not crosshole and made is not None
     known = settings.wavelet == "known" or (settings.wavelet is None and trusted)
     if known:
         fields = {name: getattr(source, name) for name in Emitter.__pydantic_fields__}

@@ -34,7 +34,8 @@ from .starts import grid_start
 if TYPE_CHECKING:
     from .prior import Prior
 
-GRID_SHOTS, SCENE_SHOTS = 48, 24
+GRID_SHOTS, SCENE_SHOTS, SPARE_SHOTS = 48, 24, 12
+OVERFITTED, GOOD_FIT = 3, 0.05  # held-out over fitted misfit, and one that is small whatever that ratio
 
 
 def invert(
@@ -151,25 +152,29 @@ def _solve(
     if _fits_scene(gathers, start, prior, settings):
         scene = start or (prior.likely_scene(data) if prior else None)
         if scene is None:
-            raise EcholithError("fitting a scene needs one to begin from. Give it with --start.")
+            raise EcholithError(
+                "fitting a scene needs a start. Give it with --start; `calibrate --bars` writes one."
+            )
         wavelength = wavelength_in(scene, gathers.frequency)
         parameters = free_parameters(scene, settings.free, settings.bounds, wavelength)
         if not start and not settings.free:
             parameters = [each for each in parameters if each.name.startswith("ground")]
         if prior and beliefs:
             parameters = prior.informed(scene, parameters, beliefs[gathers.numbers])
-        chosen = gathers.chosen(settings.shots or SCENE_SHOTS, settings.hold_out)
+        chosen = gathers.chosen(settings.shots or SCENE_SHOTS, settings.hold_out, SPARE_SHOTS)
         result, notes = fit_scene(chosen, scene, parameters, settings, journal, hardware), []
     else:
         line = section
         if section is not None and "y" in section.dims:
             line = section.sel(y=gathers.sources[0, 1], method="nearest", drop=True)
-        chosen = gathers.chosen(settings.shots or GRID_SHOTS, settings.hold_out)
+        chosen = gathers.chosen(settings.shots or GRID_SHOTS, settings.hold_out, SPARE_SHOTS)
         waves, media, origin = grid_start(
             chosen, start, line, data.attrs.get("permittivity"), settings, hardware
         )
         result, notes = fit_grid(waves, media, settings, journal, line), [f"The start is {origin}."]
-    if len(chosen.signal) < len(gathers.signal):
+    if chosen.fitted < len(gathers.signal) and (
+        len(chosen.signal) < len(gathers.signal) or not settings.hold_out
+    ):
         notes.append(f"{chosen.fitted} of the {len(gathers.signal)} shots are fitted. --shots asks for more.")
     return replace(result, notes=(*gathers.notes, *notes), prior=section)
 
@@ -188,6 +193,11 @@ def _warnings(result: Inversion) -> Iterator[str]:
         yield "Over half of the signal is unexplained. Do not trust this model; check the start and geometry."
     if "held_out" in after and after["held_out"] > result.misfits["start"]["held_out"]:
         yield "The held-out shots fit worse than at the start, so the model is overfitted."
+    elif after.get("held_out", 0) > max(OVERFITTED * after.get("fitted", 0), GOOD_FIT):
+        yield (
+            "The held-out shots fit far worse than the others, so much of this model's detail is false. Fit "
+            "more with --shots, or fit a scene: for bars, `echolith calibrate --bars` writes a start."
+        )
 
 
 def _identity(data: xr.Dataset, settings: Settings, scene: Scene | None, prior: "Prior | None") -> str:

@@ -88,9 +88,8 @@ def fit_scene(
         changes = [residuals(numbers + step, band, scale) - here for step in np.diag(steps)]
         return np.asarray(np.transpose(changes) / steps)
 
-    numbers, iterations = centre, settings.iterations_or(ITERATIONS)
-    for band in BANDS if iterations else ():
-        origin, scale = numbers, noise(numbers, band)
+    def improved(origin: Floats, band: float) -> Floats:
+        scale = noise(origin, band)
         # From zero, the first trust region is one unit: here a fifth of each spread.
         unit = 0.2 * spread.clip(max=1.0)
         step = least_squares(
@@ -103,7 +102,15 @@ def fit_scene(
             max_nfev=iterations + 1,
             args=(origin, unit, band, scale),
         ).x
-        numbers = (origin + unit * step).clip(low, high)
+        return np.asarray((origin + unit * step).clip(low, high))
+
+    numbers, iterations = centre, settings.iterations_or(ITERATIONS)
+    for band in BANDS if iterations else ():
+        numbers = improved(numbers, band)
+    if np.linalg.norm(apart(numbers, BANDS[-1])) > np.linalg.norm(
+        comparison.residuals(first[: gathers.fitted])
+    ):
+        numbers = improved(centre, BANDS[-1])  # The low bands led astray.
 
     slopes = jacobian(numbers, BANDS[-1], noise(numbers, BANDS[-1]))
     errors = np.sqrt(np.linalg.inv(slopes.T @ slopes).diagonal())

@@ -8,6 +8,7 @@ import xarray as xr
 from scipy.optimize import minimize_scalar
 
 from .. import sim
+from ..datasets.calibration.calibrate import TYPICAL_LOSS_TANGENT, TYPICAL_PERMITTIVITY
 from ..scenes.constants import EPSILON_0, LIGHT_SPEED
 from ..scenes.scene import Scene
 from ..sim.fdtd.problem import Floats
@@ -17,7 +18,6 @@ from .misfits import Comparison
 from .settings import Hardware, Settings
 from .travel_times import robust_slope, travel_time_model
 
-TYPICAL_PERMITTIVITY, TYPICAL_LOSS_TANGENT = 6.0, 0.02
 METAL = 1e3  # S/m, which the bounds then cut down
 SEARCHED, TRIAL_SHOTS = (2.0, 30.0), 4
 

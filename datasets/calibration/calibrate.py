@@ -1,5 +1,6 @@
 """From a measured profile to the scene that would record its like."""
 
+import math
 import warnings
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from ...scenes.antennas import Antenna
-from ...scenes.constants import LIGHT_SPEED
+from ...scenes.constants import EPSILON_0, LIGHT_SPEED
 from ...scenes.errors import EcholithError, EcholithWarning
 from ...scenes.instrument import Instrument
 from ...scenes.scene import Scene
@@ -19,6 +20,7 @@ from ...sim.signals import GPR_DIMENSIONS
 from ..processing.axes import amplitudes, sample_interval, trace_spacing
 from ..processing.record import checked, processing_steps
 from .direct_wave import NO_DIRECT_WAVE, DirectWave, find_direct_wave
+from .hyperbolas import Bars, as_targets, find_bars, share_of_a_bar
 from .noise import MIN_TRACES, estimate_faults
 from .source import fit_source
 
@@ -31,15 +33,15 @@ DEAD_SHARE, MIN_LIVE_SHARE = 0.25, 0.4
 CLIPPING_STEP = 0.03
 MAX_WAVELENGTHS = 10
 DISTORTING_STEPS = ("remove_background", "migrate", "gain", "automatic_gain")
-POOR_MATCH = 0.95
-TYPICAL_PERMITTIVITY = 6.0
+POOR_MATCH, FAINT_BAR = 0.95, 0.15
+TYPICAL_PERMITTIVITY, TYPICAL_LOSS_TANGENT = 6.0, 0.02
 # In wavelengths in air, as in most ground-coupled antennas.
 TYPICAL_OFFSET, TYPICAL_HEIGHT = 0.3, 0.02
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """`scene` is the survey over bare ground, and `simulated` its trace without noise, in the survey's units.
+    """`scene` is the survey, and `simulated` its trace over bare ground without noise, in the survey's units.
 
     `match` is that trace's correlation with the measured direct `wave`. `assumed` holds the inputs
     that neither the caller nor the file gave.
@@ -63,9 +65,18 @@ class Calibration:
         ]
         if faults.time_zero:
             lines.append(f"Zero:     the pulse starts {-faults.time_zero * 1e9:.3g} ns before the record")
+        if bars := [body for target in self.scene.targets for body in target.bodies()]:
+            covers = sorted({f"{1e3 * getattr(bar, 'cover', 0):.0f}" for bar in self.scene.targets}, key=int)
+            lines.append(
+                f"Bars:     {len(bars)}, under {' to '.join(dict.fromkeys([covers[0], covers[-1]]))} mm of "
+                f"permittivity {self.scene.ground[0].material.along(1).permittivity:.3g}"
+            )
         if self.assumed:
-            guesses = ", ".join(f"{name} {value:.3g}" for name, value in self.assumed.items())
-            lines.append(f"Assumed:  {guesses} (SI). Give your own if you know them.")
+            guesses = ", ".join(
+                f"--{name} {value:.3g}" if name == "permittivity" else f"--{name} {1e3 * value:.3g}mm"
+                for name, value in self.assumed.items()
+            )
+            lines.append(f"Assumed:  {guesses}. Give your own if you know them.")
         return "\n".join(lines)
 
 
@@ -78,12 +89,16 @@ def calibrate(
     tail: Duration | None = None,
     receiver: Count = 1,
     dimensions: Literal[2, 3] = 2,
+    bars: Size | None = None,
 ) -> Calibration:
     """Estimate the pulse, noise and sampling of a raw common-offset profile.
 
     `permittivity` is that of the surveyed ground; `offset` and `height` are the antenna's. Each is by
     default the file's, or else a typical one. `tail` is how long the direct wave lasts after its first
     strong peak. Receivers count from 1. The pulse serves only scenes of these `dimensions`.
+
+    `bars` is the diameter of bars or metal pipes that cross the line. They are then found by their
+    hyperbolas, which also give the permittivity, and become the scene's targets.
     """
     source = str(survey.attrs.get("source_file", "the survey"))
     try:
@@ -123,6 +138,8 @@ def calibrate(
             )
     spacing, samples = trace_spacing(channel), channel.sizes["time"]
     line = {"kind": "line", "step": spacing, "traces": channel.sizes["trace"]}
+    if spacing and "x" in channel.coords:
+        line["start"] = float(channel["x"].min())
     scene = Scene.model_validate(
         {
             "dimensions": dimensions,
@@ -137,12 +154,43 @@ def calibrate(
             "instrument": instrument,
         }
     )
-    scene, simulated = fit_source(scene, wave, trusted)
+    bare = scene
+    scene, simulated = fit_source(bare, wave, trusted)
+    if bars:
+        found = _bars(channel, scene, wave, bars, permittivity, source)
+        known["permittivity"] = round(found.permittivity, 2)
+        loss = TYPICAL_LOSS_TANGENT * math.tau * wave.frequency * EPSILON_0 * found.permittivity
+        medium = {"permittivity": known["permittivity"], "conductivity": float(f"{loss:.2g}")}
+        bare = bare.replace(ground=[{"material": medium}])
+        scene, simulated = fit_source(bare, wave, trusted)
+        scene = scene.replace(targets=as_targets(found, bars, wave.frequency))
+        if (share := share_of_a_bar(found, bars, scene)) < FAINT_BAR:
+            _warn(
+                f"the hyperbolas have {share:.0%} of a bar's strength. The ground is lossy, or has no bars."
+            )
     match = correlation(simulated[trusted], wave.values[trusted])
     if match < POOR_MATCH:
         _warn(f"the direct wave correlates only {match:.2f}. Check the offset, height and permittivity.")
     assumed = {name: value for name, value in setting.items() if name not in known}
     return Calibration(source, scene, wave, simulated, match, assumed)
+
+
+def _bars(
+    channel: xr.Dataset, scene: Scene, wave: DirectWave, diameter: float, known: float | None, source: str
+) -> Bars:
+    """Their places count as the survey's own `x` does."""
+    spacing = trace_spacing(channel)
+    try:
+        if not spacing or "x" not in channel.coords or not np.ptp(channel["x"].values):
+            raise EcholithError("finding bars needs evenly spaced traces. Resample them with `process`.")
+        if diameter > LIGHT_SPEED / wave.frequency:
+            raise EcholithError(f"bars of {diameter:g} m are over a wavelength thick. Give it as '16 mm'.")
+        line = channel.sortby("x")
+        traces = np.nan_to_num(amplitudes(line)["signal"].values.astype(float))
+        found = find_bars(traces - np.median(traces), spacing, scene, wave, diameter, known)
+    except EcholithError as error:
+        raise EcholithError(f"{source}: {error}") from None
+    return found._replace(x=found.x + float(line["x"][0]))
 
 
 def correlation(first: NDArray[Any], second: NDArray[Any]) -> float:

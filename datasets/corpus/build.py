@@ -56,7 +56,7 @@ def generate(
     `workers` is a number of local processes, `scheduler` a dask address or Client to use instead.
     With `part="i/n"` this call makes one share, and the last share to end finishes the corpus.
     With `device="cuda"` the workers take their machine's GPUs in turn, by default one worker for each.
-    `overwrite` discards the corpus that is there.
+    With `overwrite`, a finished corpus is replaced once the new one is whole, and any other is discarded.
     """
     if on_gpu(device, engine) and scheduler is None:
         gpu_number(device)  # A missing GPU is named before any worker starts.
@@ -85,7 +85,10 @@ def build(store: Store, open_pool: OpenPool, progress: bool = False) -> None:
     """Make whatever the store lacks of its job."""
     try:
         with closing(store):
-            if not store.finished():
+            if successor := store.successor():
+                build(successor, open_pool, progress)
+                store.give_way_to(successor)
+            elif not store.finished():
                 _fill(store, open_pool, progress)
                 store.finish()
     except OSError as error:

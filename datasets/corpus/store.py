@@ -5,6 +5,7 @@ and the root metadata change only under the gate lock. Locks die with the proces
 """
 
 import json
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,6 +16,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from ...scenes.errors import EcholithError
+from ...scenes.replacing import install, uninterrupted
 from . import folder
 from .batches import EXAMPLE, VERSION, Batch, Job, Rows
 from .plan import FORMAT, FORMAT_VERSION, TABLE_CHUNK, TEXT, Part, Plan
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     from .arrays import Arrays
 
 WHOLE = Part()
+UNFINISHED = ".unfinished"
 START_AGAIN = "Choose another name, or replace it with --overwrite."
 
 
@@ -72,6 +75,27 @@ class Store:
                 f"those of {VERSION}. Continue with that version, or choose another name."
             )
         return plan
+
+    def successor(self) -> "Store | None":
+        """Where to make the corpus that replaces a finished one, which stays until `give_way_to`."""
+        path = self.path.resolve()
+        movable = not path.is_mount() and os.access(path.parent, os.W_OK)
+        if not (self._discarding and movable and (path / folder.METADATA).exists()):
+            return None
+        self.inspect()
+        with self._gate:
+            self._take_part(alone=True)
+        beside = Store(path.with_name(path.name + UNFINISHED), self.job)
+        try:
+            beside.finished()
+        except EcholithError:  # It is of another job.
+            return Store(beside.path, self.job, overwrite=True)
+        return beside
+
+    def give_way_to(self, successor: "Store") -> None:
+        with uninterrupted():
+            self.close()
+            install(successor.path, self.path.resolve())
 
     def finished(self) -> bool:
         """Whether the corpus that this job asks for is there, card and all."""

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from ...datasets.corpus.reading import class_names, open_corpus
 from ...datasets.formats.archive import write_netcdf
-from ...scenes.disk import FilePath, check_writable, writing
+from ...scenes.disk import FilePath, check_writable, writing_together
 from ...scenes.errors import EcholithError
 from ..evidence.bins import THRESHOLD
 from ..evidence.layers import Layer
@@ -123,13 +123,12 @@ def _explain(
         check_exportable(subject)
     explanation = study(subject, options.subsets, checkpoints, trained_on, options.seed, options.progress)
     report = narrate(explanation)
-    if export:
-        with writing(folder / EXPORT, overwrite) as draft:
-            meanings = [finding.verdict for finding in explanation.findings]
-            write_netcdf(as_dataset(subject, meanings), draft)
-    with writing(folder / METRICS, overwrite) as draft:
-        draft.write_text(json.dumps(explanation.metrics(), indent=1), "utf-8")
-    report.write(folder / REPORT, overwrite)
+    names = [METRICS, REPORT] + [EXPORT] * export
+    with writing_together([folder / name for name in names], overwrite) as drafts:
+        drafts[0].write_text(json.dumps(explanation.metrics(), indent=1), "utf-8")
+        report.write(drafts[1])
+        if export:
+            write_netcdf(as_dataset(subject, [found.verdict for found in explanation.findings]), drafts[2])
     if not export:
         (folder / EXPORT).unlink(missing_ok=True)  # It was of the explanation just overwritten.
     return explanation

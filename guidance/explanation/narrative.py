@@ -40,9 +40,11 @@ def summary(explanation: Explanation) -> str:
         + (f", R^2 {finding.meaning.test:.2f}" if finding.meaning and finding.meaning.accepted else "")
         for number, finding in enumerate(explanation.findings, 1)
     ]
+    scarce = any(finding.meaning is None for finding in explanation.findings)
     return "\n".join(
         [
             *(lines or ["No element fires for a particular class."]),
+            *["Naming needs more examples. Extend the corpus with `generate --count`."] * scarce,
             _morf_result(explanation),
             _tree_result(explanation),
         ]

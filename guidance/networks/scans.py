@@ -103,7 +103,8 @@ class ScanNetwork(Network):
         misses = (-found).sigmoid() ** 2 * functional.softplus(-found)
         alarms = (1 - heat) ** 4 * scores.sigmoid() ** 2 * functional.softplus(scores)
         wanted = places[example, slot, 1:] - (nearest[example, slot] * cell).repeat(1, 3)
-        errors = (located[example, self.objects :, row, column] - wanted / BOX_UNIT).abs().mean(1)
+        gaps = located[example, self.objects :, row, column] - wanted.nan_to_num(0) / BOX_UNIT
+        errors = (gaps.abs() * wanted.isfinite()).mean(1)  # A pick may have no box.
         return (misses.sum() + alarms.sum() + errors.sum()) / max(len(example), len(located))
 
     def objects_in(self, located: Tensor) -> Tensor:

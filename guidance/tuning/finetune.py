@@ -30,6 +30,7 @@ from .controls import compare_arms
 from .labels import read_labelled
 from .library import Library
 from .methods import choose_method
+from .picks import read_picks
 from .pull import Pull
 from .tuner import Tuner
 
@@ -149,7 +150,7 @@ def _measured_site(run: Run, data: FilePath, labels: FilePath, labelled: int | N
         raise EcholithError(
             "--labels goes with an instrument file, and --labelled with a corpus. Give one pair."
         )
-    splits = read_labelled(data, labels, run.record)
+    splits = (read_picks if run.inputs.kind == "scan" else read_labelled)(data, labels, run.record)
     return _Site(run.record.replace(fingerprint="", labelled=()), splits.pop("train"), None, splits)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import psutil
 from numpy.typing import NDArray
 
-from ...scenes.disk import HdfOutput, writing
+from ...scenes.disk import HdfOutput, writing, writing_together
 from ...scenes.errors import FieldError
 from ...scenes.lattice import Lattice, View
 from ...scenes.scene import Scene
@@ -102,7 +102,7 @@ def _write_view(canvas: Canvas, view: View, folder: Path, overwrite: bool) -> No
     """Cells with their materials and targets, or each cell's three edges with their smoothed values."""
     lattice, region, paths = canvas.lattice, _region(canvas.lattice, view), view_paths(view, folder)
     if view.of == "voxels":
-        with writing(paths[0], overwrite) as voxels, writing(paths[1], overwrite) as database:
+        with writing_together(paths, overwrite) as (voxels, database):
             write_voxels(canvas, region, voxels, database)
         return
     if view.of == "cells":

@@ -174,7 +174,89 @@ def test_a_recipe_takes_the_instrument_and_keeps_the_rest(tmp_path):
     assert mine.scene.antenna.waveform.values == calibration().scene.antenna.waveform.values
     assert mine.parameters["frequency"] == pytest.approx(calibration().wave.frequency, rel=1e-5)
     with pytest.raises(EcholithError, match="fitted in 2D"):
-        datasets.calibrated_settings(calibration(), {"dimensions": 3})
+        datasets.calibrated_settings(calibration(), datasets.Template({"dimensions": 3}))
+
+
+def test_a_recipe_keeps_its_layout_and_comments(tmp_path):
+    template = datasets.load_template(recipe="concrete")
+    datasets.save_calibration(calibration(), tmp_path / "mine.yaml", template)
+    written = (tmp_path / "mine.yaml").read_text().splitlines()
+    kept = [line for line in template.text.splitlines() if "#" in line or "&" in line]
+    assert kept and set(kept) <= set(written)
+    assert "  offset: 80 mm" in written
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{count: 4, ground: [{material: air}], antenna: {frequency: 1 GHz}, record: {window: 9 ns}}",
+        "antenna: {frequency: 1 GHz, height: &gap 1 cm}\nground: [{material: air, thickness: *gap}, "
+        "{material: air}]\nrecord: {window: 9 ns}\ncount: 4",
+        "base: bars\r\ncount: 4\r\nvariables:\r\n    frequency: 2 GHz\r\n",
+    ],
+    ids=["one line", "an anchor in the antenna", "a base"],
+)
+def test_any_layout_gives_the_same_settings(tmp_path, text):
+    (tmp_path / "own.yaml").write_text(text, newline="")
+    template = datasets.load_template(recipe=tmp_path / "own.yaml")
+    datasets.save_calibration(calibration(), tmp_path / "mine.yaml", template)
+    expected = datasets.calibrated_settings(calibration(), template)
+    assert datasets.load_recipe(tmp_path / "mine.yaml").data == expected | {"name": "mine"}
+
+
+def test_a_recipe_drops_needless_samples_with_their_share_of_the_noise():
+    fine = datasets.resample(measured(), samples=1024)
+    fine["signal"] += np.random.default_rng(0).normal(0, 0.02 * abs(fine.signal).max(), fine.signal.shape)
+    found = datasets.calibrate(fine, height=0.005)
+    recipe = datasets.Recipe(datasets.calibrated_settings(found, datasets.load_template(recipe="bars")))
+    scene = recipe.draw(0).scene
+    assert 16 <= scene.record.samples / scene.record.window / found.wave.frequency < 20
+    assert scene.instrument.noise == pytest.approx(0.02 * (scene.record.samples / 1024) ** 0.5, rel=0.2)
+
+
+def test_classes_too_deep_for_the_measured_window_are_named(tmp_path):
+    short = datasets.calibrate(measured().isel(time=slice(150)), height=0.005)
+    with pytest.warns(EcholithWarning, match=r"examples of void \(100%\), void_under_rebar"):
+        datasets.save_calibration(short, tmp_path / "mine.yaml", datasets.load_template(recipe="pavement"))
+
+
+def slab(targets, **ground):
+    scene = truth()[0].replace(
+        ground=[{"material": {"permittivity": 8, "conductivity": 0.01}, **ground}],
+        targets=targets,
+        survey={"kind": "line", "start": 2, "step": 0.02, "traces": 50},
+        record={"window": 7e-9, "samples": 128, "point_source": True},
+        grid={"accuracy": "draft"},
+    )
+    return sim.simulate(scene, threads=1)
+
+
+def test_hyperbolas_give_the_bars_and_roughly_the_permittivity():
+    row = {"kind": "rebar_row", "x": 2.23, "cover": 0.1, "diameter": 0.016, "spacing": 0.27, "count": 3}
+    line = slab([row])
+    scene = datasets.calibrate(line, bars="16 mm").scene
+    (found,) = scene.targets
+    assert (found.x, found.spacing, found.count) == pytest.approx((2.23, 0.27, 3), abs=0.005)
+    assert scene.ground[0].material.permittivity == pytest.approx(8, rel=0.25)
+    (found,) = datasets.calibrate(line, bars="16 mm", permittivity=8).scene.targets
+    assert found.cover == pytest.approx(0.1, abs=0.008)
+    with pytest.raises(EcholithError, match="as '16 mm'"):
+        datasets.calibrate(line, bars=16)
+
+
+def test_uneven_bars_stay_apart():
+    places = [(2.2, 0.06), (2.45, 0.12), (2.8, 0.08)]
+    line = slab([BAR | {"x": x, "cover": cover} for x, cover in places])
+    found = datasets.calibrate(line, bars="16 mm", permittivity=8).scene.targets
+    np.testing.assert_allclose([(bar.x, bar.cover) for bar in found], places, atol=0.01)
+
+
+def test_faint_echoes_are_not_passed_off_as_bars():
+    speck = {"kind": "void", "shape": "circle", "x": 2.5, "cover": 0.1, "diameter": 0.004}
+    with pytest.warns(EcholithWarning, match="of a bar's strength"):
+        datasets.calibrate(slab([speck]), bars="16 mm", permittivity=8)
+    with pytest.raises(EcholithError, match="no hyperbola"):
+        datasets.calibrate(slab([]), bars="16 mm")
 
 
 def test_the_command_calibrates_a_scene(tmp_path, monkeypatch):
@@ -182,7 +264,7 @@ def test_the_command_calibrates_a_scene(tmp_path, monkeypatch):
     datasets.write(measured(noise=0.01), "site.nc")
     arguments = ["calibrate", "site.nc", "--scene", "slab", "--plot", "site.png"]
     result = CliRunner().invoke(main, arguments)
-    assert "Assumed:  height" in result.output
+    assert "Assumed:  --height" in result.output
     scene = scenes.load("site.yaml")
     assert (scene.targets, scene.antenna.offset) == (scenes.load("slab").targets, 0.08)
     assert (tmp_path / "site.png").read_bytes().startswith(b"\x89PNG")

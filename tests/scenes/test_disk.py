@@ -1,12 +1,15 @@
 """Results are whole or absent, and earlier ones survive."""
 
+import errno
+import signal
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
-from echolith.scenes import EcholithError
+from echolith.scenes import EcholithError, replacing
 from echolith.scenes.disk import check_writable, writing
 
 
@@ -18,17 +21,48 @@ def test_a_place_that_cannot_be_written_is_refused_before_the_work(tmp_path, nam
         check_writable(tmp_path / name)
 
 
-def test_a_folder_survives_an_interruption_while_it_is_replaced(tmp_path, monkeypatch):
-    def interrupt(*_):
-        raise KeyboardInterrupt
-
+@pytest.fixture
+def old(tmp_path):
     (old := tmp_path / "a.zarr").mkdir()
     (old / "zarr.json").write_text("old")
-    monkeypatch.setattr(Path, "replace", interrupt)
-    with pytest.raises(KeyboardInterrupt), writing(old, overwrite=True) as draft:
-        draft.mkdir()
-    assert list(tmp_path.iterdir()) == [old]
-    assert (old / "zarr.json").read_text() == "old"
+    return old
+
+
+@pytest.mark.parametrize("failing", [False, True])
+def test_a_folder_is_replaced_where_names_cannot_be_swapped(old, monkeypatch, failing):
+    def rename(source, target, rename=Path.rename):
+        if failing and (source / "new").exists() and target == old:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return rename(source, target)
+
+    monkeypatch.setattr(replacing, "_exchange", lambda *_: False)
+    monkeypatch.setattr(Path, "rename", rename)
+    with suppress(EcholithError), writing(old, overwrite=True) as draft:
+        (draft / "new").mkdir(parents=True)
+    assert list(old.parent.iterdir()) == [old]
+    assert [path.name for path in old.iterdir()] == ["zarr.json" if failing else "new"]
+
+
+def test_a_user_s_files_stay_in_a_folder_that_is_replaced(old):
+    (old / "notes").mkdir()
+    for name in ("notes/mine.txt", "derived"):
+        (old / name).write_text("old")
+    (new := old.with_name("new")).mkdir()
+    (new / "zarr.json").write_text("new")
+    replacing.install(new, old, own=["derived"])
+    assert {path.name: path.read_text() for path in old.parent.rglob("*.*") if path.is_file()} == {
+        "mine.txt": "old",
+        "zarr.json": "new",
+    }
+    assert not (old / "derived").exists()
+
+
+def test_ctrl_c_waits_for_a_block_that_must_end():
+    steps = []
+    with pytest.raises(KeyboardInterrupt), replacing.uninterrupted():
+        signal.raise_signal(signal.SIGINT)
+        steps.append("ended")
+    assert steps == ["ended"]
 
 
 FILL_THE_DISK = """

@@ -131,11 +131,12 @@ def test_a_disk_that_fills_at_any_write_loses_nothing(tmp_path, plain, monkeypat
             assert "No space left on device" in str(error)
         else:
             break
-        if before and not replacing:
-            xr.testing.assert_equal(datasets.open_corpus(out), TOY(0, before.count))
+        if before:
+            xr.testing.assert_equal(datasets.open_corpus(out), before.make(0, before.count))
         else:
             assert not (out / "zarr.json").exists()
-        assert contents(make(out, TOY.job(5))) == expected
+        assert contents(make(out, TOY.job(5), overwrite=replacing)) == expected
+        assert not list(tmp_path.glob("*.unfinished"))
     assert failing > 15
 
 

@@ -1,5 +1,5 @@
 version: 1
-description: A small, cheap relative of `concrete`, for finding bars. A quarter of the slabs have none.
+description: B-scans of slabs, 0.6 m long, for finding bars. A quarter of the slabs have none.
 count: 100
 split: {train: 8, validation: 1, test: 1}
 
