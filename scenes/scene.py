@@ -95,7 +95,7 @@ class Scene(Model):
 
     def shots(self) -> Shots:
         traces = range(self.traces)
-        if len(traces) == 1 or isinstance(self.survey, Free) or getattr(self.survey, "cases", ()):
+        if len(traces) == 1 or isinstance(self.survey, Free) or getattr(self.survey, "cases", None):
             return Shots(self.shot, traces)
         # The other surveys are arithmetic on the index, which an array of all the indices does at once.
         sources, receivers = self.shot(cast(int, np.arange(len(traces))))

@@ -101,7 +101,7 @@ class Values:
     def __init__(self, text: str) -> None:
         check_size(text)
         self._next = _events(text)
-        self._named: dict[str, Any] = {}
+        self._named: dict[str | None, Any] = {}
         self.lines: dict[int, Any] = {}
         self._next(), self._next()  # The starts of the stream and of the document.
         first = self._next()

@@ -147,6 +147,9 @@ CASES = {
     "gprMax lines": Case(
         model(lambda: f"{BOX * 499_000}#include_file: b", b=lambda: "\n" * 1000), "500000 lines"
     ),
+    "lines for gprMax itself": Case(
+        model(lambda: "ab\f" * 10**7, flags=["--engine", "gprmax"]), "500000 lines"
+    ),
     "gprMax size": Case(model(lambda: "#include_file: b\n" * 999, b=lambda: "a" * (30 << 20)), "or 32 MB"),
     "gprMax line": Case(model(lambda: "#rx: " + "10 " * 10**7), "10000 values on a line"),
     "includes": Case(model(lambda: "#include_file: b\n" * 1001, b=str), "limit of 1000 includes"),

@@ -13,6 +13,7 @@ from ..disk import read_text
 from .lines import MAX_INCLUDES, UNTRUSTED, Line, check_length
 
 MAX_PATH_WORDS = 50
+LINE_ENDS = "\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"  # all at which str.splitlines parts a text
 
 
 class Script:
@@ -52,7 +53,8 @@ def check_for_gprmax(path: Path, allow_python: bool) -> None:
     files, lines, characters, includes = [path.resolve()], 0, 0, 0
     for file in files:
         text = read_text(file)
-        lines, characters = lines + text.count("\n") + 1, characters + len(text)
+        lines += sum(map(text.count, LINE_ENDS)) - text.count("\r\n") + 1
+        characters += len(text)
         check_length(file, lines, characters)
         for number, row in enumerate(text.splitlines(), 1):
             command, _, rest = map(str.strip, row.partition(":"))

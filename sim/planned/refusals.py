@@ -79,7 +79,7 @@ def _refuse_buried_stations(scene: Scene, shots: Shots) -> None:
         for index, (layer, top) in enumerate(zip(strata.layers, strata.tops_at(x, y), strict=False)):
             fields.append(("ground", index - 1) if index else ("above",))
             blamed[depth >= top] = (len(fields) - 1) * layer.material.metal
-    lowest, highest, buried = stations.min(0), stations.max(0), blamed.any()
+    lowest, highest, buried = stations.min(0), stations.max(0), bool(blamed.any())
     for index, body in scene.bodies():
         # Until there is metal, no other body can free a station from it.
         if not (buried := buried or any(medium.metal for _, medium in body.shells())):
