@@ -1,10 +1,11 @@
 """The 30 waveform features of a time window (the paper's Table 1, corrected), and their names."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..datasets.processing.blocks import by_rows
 from ..scenes.errors import EcholithError
 
 MIN_SAMPLES = 8
@@ -66,7 +67,10 @@ def waveform_features(y: ArrayLike, dt: float) -> NDArray[np.float64]:
 
     Frequencies are in GHz. A feature whose denominator is zero is NaN.
     """
-    y = _checked(y, dt)
+    return by_rows(lambda rows: _features(rows.astype(np.float64), dt), _checked(y, dt))
+
+
+def _features(y: NDArray[np.float64], dt: float) -> NDArray[np.float64]:
     n = y.shape[-1]
     f = np.fft.rfftfreq(n, dt / NANOSECOND)
     k = len(f)
@@ -120,7 +124,7 @@ def waveform_features(y: ArrayLike, dt: float) -> NDArray[np.float64]:
 
 def echo_features(y: ArrayLike, dt: float) -> NDArray[np.float64]:
     """The peak's delay from the first sample in ns, its sign, and the integral of |y| in ns, as (..., 3)."""
-    y = _checked(y, dt)
+    y = _checked(y, dt).astype(np.float64)
     magnitude, step = np.abs(y), dt / NANOSECOND
     peak = magnitude.argmax(-1)
     sign = np.sign(np.take_along_axis(y, peak[..., None], -1))[..., 0]
@@ -133,10 +137,10 @@ def window(start: float, stop: float, dt: float) -> slice:
     return slice(first, last)
 
 
-def _checked(y: ArrayLike, dt: float) -> NDArray[np.float64]:
+def _checked(y: ArrayLike, dt: float) -> NDArray[Any]:
     if np.iscomplexobj(y):
         raise EcholithError("Waveform features are of real samples. Give the real part or the magnitude.")
-    samples = np.asarray(y, np.float64)
+    samples = np.asarray(y)
     if not samples.ndim or samples.shape[-1] < MIN_SAMPLES:
         raise EcholithError(f"y is {samples.shape}. Give {MIN_SAMPLES} samples or more along its last axis.")
     if not 0 < dt < np.inf:

@@ -8,6 +8,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from ...scenes.errors import EcholithError
+from .blocks import by_rows
 
 EVEN_SPACING_TOLERANCE = 0.05
 
@@ -49,6 +50,11 @@ def map_signals(
         if set(dimensions) <= set(variable.dims):
             result[name] = map_variable(variable, function, *dimensions)
     return result
+
+
+def map_traces(dataset: xr.Dataset, function: Callable[[NDArray[Any]], NDArray[Any]]) -> xr.Dataset:
+    """Apply a shape-preserving `function` of (trace, time) that treats each trace alone."""
+    return map_signals(dataset, lambda values: by_rows(function, values, dtype=values.dtype), "time")
 
 
 def map_variable(

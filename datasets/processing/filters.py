@@ -10,7 +10,7 @@ from pydantic import Field
 
 from ...scenes.errors import EcholithError
 from ...scenes.units import Duration, Frequency, NonNegative, Number
-from .axes import amplitudes, map_signals, require_traces, sample_interval, signal_names
+from .axes import amplitudes, map_signals, map_traces, require_traces, sample_interval, signal_names
 from .picking import dominant_frequency
 from .record import checked, recorded
 
@@ -26,7 +26,7 @@ def dewow(dataset: xr.Dataset, window: Duration | None = None) -> xr.Dataset:
     dataset = amplitudes(dataset)
     window = window or DEWOW_PERIODS / _antenna_frequency(dataset)
     width = _window_samples(dataset, window, "dewow")
-    result = map_signals(dataset, lambda values: values - _running_mean(values, width), "time")
+    result = map_traces(dataset, lambda values: values - _running_mean(values, width))
     return recorded(result, "dewow", window=window)
 
 
@@ -61,7 +61,7 @@ def band_pass(
         if high:
             response /= 1 + (frequency / high) ** (2 * order)
     # The cosine transform mirrors the ends, so the direct wave does not wrap round to late times.
-    result = map_signals(dataset, lambda values: fft.idct(fft.dct(values) * response), "time")
+    result = map_traces(dataset, lambda values: fft.idct(fft.dct(values) * response))
     return recorded(result, "band_pass", low=low, high=high, order=order)
 
 
@@ -76,7 +76,7 @@ def gain(dataset: xr.Dataset, power: NonNegative | None = None, db_per_ns: Numbe
     try:
         with np.errstate(over="raise"):
             factor = nanoseconds**power * 10 ** (db_per_ns * nanoseconds / 20)
-            result = map_signals(dataset, lambda values: values * factor, "time")
+            result = map_traces(dataset, lambda values: values * factor)
     except FloatingPointError:
         raise EcholithError(
             f"gain: the samples overflow within {nanoseconds[-1]:g} ns. Lower power or db_per_ns."
@@ -95,7 +95,7 @@ def automatic_gain(dataset: xr.Dataset, window: Duration) -> xr.Dataset:
         floor = AUTOMATIC_GAIN_FLOOR**2 * energy.max(axis=-1, keepdims=True) + np.finfo(float).tiny
         return np.asarray(values / np.sqrt(np.maximum(energy, floor)))
 
-    result = map_signals(dataset, level, "time")
+    result = map_traces(dataset, level)
     for name in signal_names(result):
         result[name].attrs["units"] = "1"
     return recorded(result, "automatic_gain", window=window)

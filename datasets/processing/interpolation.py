@@ -4,7 +4,9 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
+
+from .blocks import by_rows, medians
 
 REACH = 16
 WINDOW_SHAPE = 10.0
@@ -33,26 +35,28 @@ def sample_at(values: NDArray[Any], positions: NDArray[Any], stride: float = 1.0
     row_starts = np.arange(len(taps) + 1) * 2 * reach
     matrix = csr_array((weights.ravel(), taps.clip(0, size - 1).ravel(), row_starts), (len(taps), size))
 
-    result = np.empty((*values.shape[:-1], len(positions)), values.dtype)
-    result[..., inside] = (matrix @ values.reshape(-1, size).T).T.reshape(*values.shape[:-1], -1)
-    if not inside.all():
-        result[..., ~inside] = np.median(values, axis=-1, keepdims=True)
-    return result
+    def sampled(rows: NDArray[Any]) -> NDArray[Any]:
+        result = np.empty((len(rows), len(positions)), rows.dtype)
+        result[:, inside] = (matrix @ rows.T).T
+        if not inside.all():
+            result[:, ~inside] = medians(rows)
+        return result
+
+    return by_rows(sampled, values)
 
 
-def advance(values: NDArray[Any], shift: NDArray[Any]) -> NDArray[Any]:
+def advance(values: NDArray[Any], shift: NDArray[Any], dtype: DTypeLike = float) -> NDArray[Any]:
     """Move each row earlier by its own `shift` samples, filling with its median."""
-    size = values.shape[-1]
-    shift = np.broadcast_to(shift, values.shape[:-1])[..., None]
+    return by_rows(_advanced, values, np.broadcast_to(shift, values.shape[:-1])[..., None], dtype=dtype)
+
+
+def _advanced(rows: NDArray[Any], shift: NDArray[Any]) -> NDArray[Any]:
+    count, size = rows.shape
     whole = np.floor(shift).astype(int)
     weights = windowed_sinc(np.arange(1 - REACH, REACH + 1) - (shift - whole))
     weights /= weights.sum(axis=-1, keepdims=True)
-    moved = np.take_along_axis(
-        values, (whole + np.arange(1 - REACH, size + REACH)).clip(0, size - 1), axis=-1
-    )
-    result = np.einsum(
-        "...tk,...k->...t", np.lib.stride_tricks.sliding_window_view(moved, 2 * REACH, -1), weights
-    )
+    places = (whole + np.arange(1 - REACH, size + REACH)).clip(0, size - 1)
+    moved = rows.take(places + size * np.arange(count)[:, None]).astype(float)
+    result = np.einsum("rtk,rk->rt", np.lib.stride_tricks.sliding_window_view(moved, 2 * REACH, -1), weights)
     positions = shift + np.arange(size)
-    inside = (positions > -1) & (positions < size)
-    return np.asarray(np.where(inside, result, np.median(values, axis=-1, keepdims=True)))
+    return np.where((positions > -1) & (positions < size), result, medians(rows))

@@ -11,7 +11,9 @@ from pydantic import Field
 from ...scenes.constants import LIGHT_SPEED
 from ...scenes.errors import EcholithError
 from ...scenes.units import Size, Speed
+from ...sim.fdtd.team import available_cores
 from .axes import amplitudes, map_signals, require_traces, sample_interval, trace_spacing
+from .blocks import by_rows
 from .interpolation import windowed_sinc
 from .record import checked, recorded
 
@@ -74,20 +76,28 @@ def _stolt(profiles: NDArray[Any], speed: float, start: float) -> NDArray[Any]:
     vertical = fft.fftfreq(length)
     # Centred on time zero, the record has the smoothest spectrum, and so interpolates best.
     centre = samples // 2
-    spectrum = fft.fft(fft.rfft(profiles, width, axis=1), length, axis=2)
-    spectrum *= np.exp(2j * np.pi * vertical * centre)
+    centring = np.exp(2j * np.pi * vertical * centre)
+    across = fft.rfft(profiles, width, axis=1, workers=available_cores())
 
-    wavenumbers = fft.rfftfreq(width)[:, None]
-    rows = max(1, BLOCK_SAMPLES // (8 * length))
-    for first in range(0, len(wavenumbers), rows):
-        block = spectrum[:, first : first + rows]
-        frequency = np.copysign(np.hypot(vertical, speed * wavenumbers[first : first + rows]), vertical)
-        below = np.floor(frequency * length).astype(int)
-        mapped = np.zeros_like(block)
-        for tap in range(1 - REACH, REACH + 1):
-            weights = windowed_sinc(below + tap - frequency * length, REACH, WINDOW_SHAPE)
-            mapped += weights * np.take_along_axis(block, (below + tap)[None] % length, axis=2)
+    def mapped(rows: NDArray[Any], wavenumbers: NDArray[Any]) -> NDArray[Any]:
+        spectrum, real = fft.fft(rows, length), rows.real.dtype
+        spectrum *= centring
+        frequency = np.copysign(np.sqrt(vertical**2 + (speed * wavenumbers) ** 2), vertical)
+        below = np.floor(frequency * length)
+        fraction = (frequency * length - below).astype(real)
+        wrapped = spectrum.take(np.arange(1 - REACH, length + REACH), axis=1, mode="wrap")
+        first = below.astype(int) % length + wrapped.shape[1] * np.arange(len(rows))[:, None]
+        result = np.zeros_like(spectrum)
+        for tap in range(2 * REACH):
+            weights = windowed_sinc(tap + 1 - REACH - fraction, REACH, WINDOW_SHAPE)
+            result += weights * wrapped.ravel()[tap:].take(first)
         obliquity = np.divide(vertical, frequency, out=np.ones_like(frequency), where=frequency != 0)
-        delay = np.exp(2j * np.pi * (vertical * start - frequency * (centre + start)))
-        block[:] = mapped * np.where(np.abs(frequency) <= 0.5, obliquity * delay, 0)
-    return np.asarray(fft.irfft(fft.ifft(spectrum, axis=2)[..., :samples], width, axis=1)[:, :traces])
+        # Less its whole turns, the phase fits the data's own precision.
+        turns = vertical * start - frequency * (centre + start)
+        phase = (2 * np.pi * (turns - np.rint(turns))).astype(real)
+        result *= np.where(np.abs(frequency) <= 0.5, obliquity, 0).astype(real)
+        result *= np.cos(phase) + 1j * np.sin(phase)
+        return np.asarray(fft.ifft(result)[:, :samples])
+
+    across = by_rows(mapped, across, np.broadcast_to(fft.rfftfreq(width)[:, None], (*across.shape[:2], 1)))
+    return np.asarray(fft.irfft(across, width, axis=1, workers=available_cores())[:, :traces])

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .blocks import by_rows, medians
+
 MAX_SPECTRA = 256
 PADDING = 8
 
@@ -14,22 +16,33 @@ def first_peaks(traces: NDArray[Any], line: tuple[int, ...] = (0,)) -> NDArray[n
 
     One polarity serves the axes in `line`, so that picks do not hop between neighbouring lobes.
     """
-    values = traces - np.median(traces, axis=-1, keepdims=True)
+    votes = by_rows(_first_sign, traces).sum(axis=line, keepdims=True)
+    return by_rows(_first_peak, traces, np.broadcast_to(votes < 0, (*traces.shape[:-1], 1)))[..., 0]
+
+
+def _first_sign(rows: NDArray[Any]) -> NDArray[Any]:
+    values = rows - medians(rows)
     size = np.abs(values)
     first = np.argmax(size >= size.max(axis=-1, keepdims=True) / 2, axis=-1, keepdims=True)
-    votes = np.sign(np.take_along_axis(values, first, -1)).sum(axis=line, keepdims=True)
-    values = np.where(votes < 0, -values, values)
+    return np.asarray(np.sign(np.take_along_axis(values, first, -1)))
 
+
+def _first_peak(rows: NDArray[Any], negative: NDArray[np.bool_]) -> NDArray[np.float64]:
+    values = rows - medians(rows)
+    values *= np.where(negative, -1, 1).astype(values.dtype)
     # The top of the whole lobe, so that noise on its flank is not taken for a peak.
     strongest = values.max(axis=-1, keepdims=True)
-    risen = np.logical_or.accumulate(values >= strongest / 2, axis=-1)
-    fallen = np.logical_or.accumulate(risen & (values < strongest / 4), axis=-1)
-    peak = np.argmax(np.where(fallen, -np.inf, values), axis=-1, keepdims=True)
-    padded = np.pad(values, [(0, 0)] * (values.ndim - 1) + [(1, 1)], mode="edge")
-    before, top, after = (np.take_along_axis(padded, peak + k, -1).astype(float) for k in range(3))
+    samples = np.arange(rows.shape[-1])
+    risen = np.argmax(values >= strongest / 2, axis=-1, keepdims=True)
+    low = (values < strongest / 4) & (samples >= risen)
+    fallen = np.where(low.any(axis=-1, keepdims=True), np.argmax(low, axis=-1, keepdims=True), len(samples))
+    peak = np.argmax(np.where(samples >= fallen, -np.inf, values), axis=-1, keepdims=True)
+    before, top, after = (
+        np.take_along_axis(values, (peak + k).clip(0, samples[-1]), -1).astype(float) for k in (-1, 0, 1)
+    )
     bend = before - 2 * top + after
     picks = peak + np.divide(before - after, 2 * bend, out=np.zeros_like(bend), where=bend < 0)
-    return np.asarray(picks[..., 0].clip(0))
+    return np.asarray(picks.clip(0))
 
 
 def dominant_frequency(traces: NDArray[Any], interval: float) -> float:

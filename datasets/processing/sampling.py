@@ -41,7 +41,7 @@ def time_zero(dataset: xr.Dataset, at: Time | None = None, each: bool = False) -
         follows = "signal" in names and variable.dims == dataset["signal"].dims
         guide = dataset["signal"].variable if follows else variable
         shift = _direct_wave(guide, each) if at is None else np.array((at - time[0]) / interval)
-        result[name] = map_variable(variable, partial(advance, shift=shift), "time")
+        result[name] = map_variable(variable, partial(advance, shift=shift, dtype=variable.dtype), "time")
     result.coords["time"] = ("time", time - time[0], dataset["time"].attrs)
     return recorded(result, "time_zero", at=at, each=each)
 
