@@ -2,13 +2,14 @@
 
 import numpy as np
 import xarray as xr
-from matplotlib.animation import PillowWriter
+from matplotlib.artist import Artist
 from matplotlib.colors import AsinhNorm
 from matplotlib.figure import Figure
 
-from ..scenes.disk import FilePath, writing
+from ..scenes.disk import FilePath
 from ..scenes.errors import EcholithError
 from ..scenes.files import from_json
+from ..scenes.films import save_film
 from ..scenes.plots import draw_stations, label_view
 from ..scenes.scene import Scene
 from ..scenes.views import View, outlines, paint
@@ -34,7 +35,7 @@ def animate(signals: xr.Dataset, path: FilePath, trace: int | None = None, overw
     view = View(np.array([x[0] - half_width, y, depth[0]]), np.array([x[-1] + half_width, y, depth[-1]]))
     width, _, height = view.high - view.low
 
-    figure = Figure(figsize=(7, np.clip(5.3 * height / width, 1.5, 6) + 0.9), layout="constrained")
+    figure = Figure(figsize=(7, np.clip(5.3 * height / width, 1.5, 6) + 0.9), dpi=80, layout="constrained")
     axes = figure.add_subplot()
     peak = float(np.percentile(np.abs(field.values).max(axis=(1, 2)), 80)) or 1.0
     norm = AsinhNorm(LINEAR_SHARE * peak, -peak, peak)
@@ -48,13 +49,12 @@ def animate(signals: xr.Dataset, path: FilePath, trace: int | None = None, overw
     ticks = 10 ** np.floor(np.log10(peak)) * np.array([-1, -0.1, 0, 0.1, 1])
     ticks = ticks[(ticks == 0) | (np.abs(ticks) > LINEAR_SHARE * peak)]
     figure.colorbar(image, label=f"{component} ({UNITS[component[0]]})", shrink=0.8, ticks=ticks, format="%g")
-    title = axes.set_title(" ")
-    figure.draw_without_rendering()
-    figure.set_layout_engine("none")
+    title = axes.set_title(" ", y=1)
+    times, values = field["snapshot"].values, field.values
 
-    writer = PillowWriter(FRAMES_PER_SECOND)
-    with writing(path, overwrite) as draft, writer.saving(figure, draft, dpi=80):
-        for time, values in zip(field["snapshot"].values, field.values, strict=True):
-            image.set_data(values.T)
-            title.set_text(f"{time * 1e9:.2f} ns")
-            writer.grab_frame()
+    def show(index: int) -> list[Artist]:
+        image.set_data(values[index].T)
+        title.set_text(f"{times[index] * 1e9:.2f} ns")
+        return [image, title]
+
+    save_film(figure, show, range(len(times)), FRAMES_PER_SECOND, path, overwrite)

@@ -2,10 +2,11 @@
 
 import numpy as np
 import xarray as xr
-from matplotlib.animation import PillowWriter
+from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
-from ...scenes.disk import FilePath, writing
+from ...scenes.disk import FilePath
+from ...scenes.films import save_film
 from ...scenes.fmcw.plan import draw_plan
 from .panels import colour_limits, draw_frame, draw_image, finish, scene_of, tracks_of
 from .processing import range_doppler
@@ -18,7 +19,7 @@ def animate_frames(frames: xr.Dataset, path: FilePath, overwrite: bool = False) 
     """Write a GIF. A long recording is thinned to 150 pictures, and plays faster than it happened."""
     images, scene = range_doppler(frames), scene_of(frames)
     count = len(images) + bool(scene)
-    figure = Figure(figsize=(3.8 * count, 3.4), layout="constrained")
+    figure = Figure(figsize=(3.8 * count, 3.4), dpi=70, layout="constrained")
     panels = iter(figure.subplots(1, count, squeeze=False)[0])
     if scene:
         plan = next(panels)
@@ -28,17 +29,14 @@ def animate_frames(frames: xr.Dataset, path: FilePath, overwrite: bool = False) 
         meshes[name] = draw_image(axes, levels[0], name == "micro", colour_limits(levels.values))
         finish(meshes[name], f"{str(name).capitalize()} image")
     clock = figure.suptitle("0 s")
-    figure.draw_without_rendering()
-    figure.set_layout_engine("none")
-
     times = images["time"].values
+
+    def show(frame: int) -> list[Artist]:
+        for name, mesh in meshes.items():
+            mesh.set_array(images[name].values[frame])
+        clock.set_text(f"{times[frame]:.1f} s")
+        return [*meshes.values(), clock, *(draw_frame(plan, scene, frames, frame) if scene else ())]
+
     interval = abs(times[1] - times[0]) if len(times) > 1 else 1
-    writer = PillowWriter(round(1 / np.clip(interval, 1 / FASTEST, 1)))
-    with writing(path, overwrite) as draft, writer.saving(figure, draft, dpi=70):
-        for frame in range(0, len(times), -(-len(times) // MAX_PICTURES)):
-            if scene:
-                draw_frame(plan, scene, frames, frame)
-            for name, mesh in meshes.items():
-                mesh.set_array(images[name].values[frame])
-            clock.set_text(f"{times[frame]:.1f} s")
-            writer.grab_frame()
+    pictures = range(0, len(times), -(-len(times) // MAX_PICTURES))
+    save_film(figure, show, pictures, round(1 / np.clip(interval, 1 / FASTEST, 1)), path, overwrite)

@@ -4,6 +4,7 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.collections import QuadMesh
+from matplotlib.lines import Line2D
 
 from ...scenes.files import from_json
 from ...scenes.fmcw import FmcwScene
@@ -64,7 +65,7 @@ def tracks_of(frames: xr.Dataset) -> Array:
     return frames["track"].values.reshape(count, -1, 2) if "track" in frames else np.empty((count, 0, 2))
 
 
-def draw_frame(axes: Axes, scene: FmcwScene, frames: xr.Dataset, frame: int) -> None:
+def draw_frame(axes: Axes, scene: FmcwScene, frames: xr.Dataset, frame: int) -> list[Line2D]:
     """On a plan, show the people and reflectors as they are in one frame."""
     trails = tracks_of(frames)[max(frame - TRAIL_FRAMES, 0) : frame + 1]
-    draw_targets(axes, scene, trails, float(np.atleast_1d(frames["time"])[frame]))
+    return draw_targets(axes, scene, trails, float(np.atleast_1d(frames["time"])[frame]))

@@ -3,6 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle, Wedge
 
 from ..plots import add_title
@@ -50,9 +51,9 @@ def draw_plan(axes: Axes, scene: FmcwScene, places: Floats) -> None:
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal", xlabel="x (m)", ylabel="y (m)")
 
 
-def draw_targets(axes: Axes, scene: FmcwScene, trails: Floats, time: float) -> None:
+def draw_targets(axes: Axes, scene: FmcwScene, trails: Floats, time: float) -> list[Line2D]:
     """Replace those drawn before. `trails` is (time, person, x | y), and each person is marked at its end."""
-    for line in [line for line in axes.lines if line.get_gid() == TARGET]:
+    for line in _targets_on(axes):
         line.remove()
     for trail, person in zip(trails.swapaxes(0, 1), scene.people, strict=False):
         activity, colour = person.activity, COLOURS[person.activity]
@@ -60,6 +61,11 @@ def draw_targets(axes: Axes, scene: FmcwScene, trails: Floats, time: float) -> N
         axes.plot(*trail[-1], MARKERS[activity], color=colour, markersize=7, label=activity, gid=TARGET)
     if scene.reflectors:
         axes.plot(*_reflectors(scene, time).T, "*", color="0.15", markersize=9, label="reflector", gid=TARGET)
+    return _targets_on(axes)
+
+
+def _targets_on(axes: Axes) -> list[Line2D]:
+    return [line for line in axes.lines if line.get_gid() == TARGET]
 
 
 def _reflectors(scene: FmcwScene, time: float) -> Floats:
