@@ -109,7 +109,8 @@ def _example(scene: Scene, layout: Layout, engine: str, device: str | Device) ->
     clean = simulate(scene)
     if instrument and instrument.reference is None:  # Pinned, so that a difference of signals holds no noise.
         instrument = instrument.replace(reference=float(np.abs(clean).max()) or 1.0)
-    signals = {"field": stored(clean), "ideal": simulate(scene.ideal()), "clean": clean}
+    ideal = simulate(scene.ideal()) if _is_flawed(scene) else clean
+    signals = {"field": stored(clean), "ideal": ideal, "clean": clean}
     variables: Variables = {name: ((*layout.survey, "time"), signal) for name, signal in signals.items()}
     if not layout.window:
         variables["sample_interval"] = ((), np.array(interval))
@@ -118,6 +119,16 @@ def _example(scene: Scene, layout: Layout, engine: str, device: str | Device) ->
         layout,
         first_receiver(signals["field"]),
         lambda variant: first_receiver(stored(simulate(variant))),
+    )
+
+
+def _is_flawed(scene: Scene) -> bool:
+    """Whether it differs from its ideal twin before the instrument's electronics."""
+    faults = scene.instrument
+    return (
+        scene.ideal().layers() != scene.layers()
+        or any(target.role == "clutter" for target in scene.targets)
+        or bool(faults and (faults.bounce or faults.position_jitter))
     )
 
 

@@ -13,6 +13,8 @@ from .planned.painting import Painter
 from .planned.palette import Palette
 from .planned.strata import Axes, Strata
 
+EDGE = 1e-9  # metres outside its box at which rounding may still put a point on a body
+
 
 class Properties(NamedTuple):
     """Each is (depth, x). `target` is an index into the scene's targets, or -1.
@@ -43,9 +45,14 @@ def property_maps(scene: Scene, x: ArrayLike, depth: ArrayLike, y: float = 0.0) 
         for layer, top in zip(strata.layers, strata.tops(axes.x, axes.y), strict=False):
             metal = np.where(axes.spread()[2] >= top, layer.material.metal, metal)
     for index, body in bodies:
-        distance = np.broadcast_to(body.distance(*axes.spread()), shape)
-        target[distance <= 0] = index
+        near = [
+            np.flatnonzero((along >= low - EDGE) & (along <= high + EDGE))
+            for along, low, high in zip(axes, *(corner[::-1] for corner in body.bounds()), strict=True)
+        ]
+        box, places = np.ix_(*near), Axes(*(along[kept] for along, kept in zip(axes, near, strict=True)))
+        distance = body.distance(*places.spread())
+        target[box] = np.where(distance <= 0, index, target[box])
         for inset, medium in body.shells():
-            metal[distance <= -inset] = medium.metal
+            metal[box] = np.where(distance <= -inset, medium.metal, metal[box])
     conductivity = -permittivity.imag * (2 * np.pi * frequency * EPSILON_0)
     return Properties(permittivity.real.copy(), conductivity, metal[:, 0], target[:, 0])

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from timing import ECHOLITH
 
-from .inputs import EPOCHS, ITERATIONS, STEPS
+from .inputs import EPOCHS, ITERATIONS, STEPS, TWINS
 from .row import Process, Row, fresh, given, number, remade
 
 LINE, MODEL, SURVEY, FRAMES = (given(f"{name}_file") for name in ("line", "model", "survey", "frames"))
@@ -97,7 +97,7 @@ ROWS = [
     command(
         "finetune",
         "traces",
-        *(RUN, TRACES, "--library", TRACES, "--steps", STEPS, "-o", fresh()),
+        *(RUN, TRACES, "--twins", TWINS, "--steps", STEPS, "-o", fresh()),
         covers="guidance.finetune",
     ),
     command(

@@ -17,7 +17,7 @@ from echolith import datasets, guidance, inversion, scenes, sim
 from echolith.scenes.documents import write_yaml
 
 SAMPLES, WINDOW, SPACING = 512, 16e-9, 0.02  # of the survey
-EPOCHS, ITERATIONS, STEPS = 2, 1, 20
+EPOCHS, ITERATIONS, STEPS, TWINS = 2, 1, 20, 150
 
 
 class Size(NamedTuple):
@@ -59,6 +59,7 @@ TRACES = {
     ],
     "antenna": {"frequency": 7e8},
     "record": {"window": 13e-9, "samples": 256},
+    "grid": {"accuracy": "draft"},
     "instrument": {"noise": 0.01, "time_zero": {"uniform": [-1e-10, 1e-10]}},
     "classes": {
         "sound": None,
