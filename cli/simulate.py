@@ -3,6 +3,8 @@ from typing import Any
 
 import click
 
+from ..sim.engines import ENGINES
+
 COUNT = click.IntRange(min=1)
 
 
@@ -10,7 +12,7 @@ COUNT = click.IntRange(min=1)
 @click.argument("scene_file", metavar="SCENE", type=click.Path(path_type=Path))
 @click.option("-n", "traces", type=COUNT, help="The number of traces along the survey.")
 @click.option("-o", "--output", type=click.Path(path_type=Path), help="A .zarr, .nc, .sgy, .h5 or .out.")
-@click.option("--engine", type=click.Choice(["native", "gprmax", "meep"]), default="native")
+@click.option("--engine", type=click.Choice(ENGINES), default="native")
 @click.option("--device", default="cpu", metavar="cpu|cuda[:N]", help="Where to run [default: cpu].")
 @click.option("-gpu", is_flag=False, flag_value="0", metavar="[ID]", help="gprMax's name for --device cuda.")
 @click.option("--precision", "-cpu_precision", "precision", type=click.Choice(["single", "double"]))

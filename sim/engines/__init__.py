@@ -6,7 +6,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Protocol
 
 from ...scenes.errors import EcholithError
-from ...scenes.model import suggest
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -30,6 +29,8 @@ class Program(Protocol):
 
 def program(engine: str) -> Program:
     if engine not in ENGINES[1:]:
+        from ...scenes.model import suggest  # Late, as `--help` reads ENGINES.
+
         raise EcholithError(f"There is no engine named {engine!r}. {suggest(engine, ENGINES)}")
     return import_module(f".{engine}", __package__)
 
