@@ -6,8 +6,12 @@ from typing import Any, TypeVar
 from numba import njit
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
+from numba.extending import register_jitable
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
+compiled_helper: Callable[[Kernel], Kernel] = register_jitable(
+    _nrt=False, forceinline=True, fastmath={"contract", "reassoc"}, error_model="numpy"
+)
 
 
 class _QuickCache(FunctionCache):  # type: ignore[misc]

@@ -32,7 +32,9 @@ def _advance_row(_: Any, choice: Any, kind: Any, arrays: Any, offsets: Any) -> A
     scheme = Scheme(*ast.literal_eval(choice.literal_value))
 
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
-        fields, states, coefficients, descriptors, along_x, along_y, along_z = (
+        if not kind.literal_value:
+            return
+        fields, states, coefficients, descriptors, magnetic, along_x, along_y, along_z = (
             context.make_array(array)(context, builder, value).data
             for array, value in zip(arrays, cgutils.unpack_tuple(builder, arguments[2]), strict=True)
         )
@@ -45,12 +47,12 @@ def _advance_row(_: Any, choice: Any, kind: Any, arrays: Any, offsets: Any) -> A
             moved(fields, start, scheme.lanes),
             states,
             coefficients,
-            moved(descriptors, described),
+            moved(magnetic if kind.literal_value == "H" else descriptors, described),
             (along_x, moved(along_y, y, 6 * scheme.sections), moved(along_z, z, 6 * scheme.sections)),
             (y_stride, z_stride),
         )
-        with cgutils.for_range(builder, last, start=first) as loop:
-            site = Site(builder, scheme, row, loop.index)
+        site = Site(builder, scheme, row, kind.literal_value)
+        with builder.if_then(builder.icmp_signed("<", first, last)), site.each_vector(first, last):
             for each in kind.literal_value:
                 advance(scheme, each, site)
 
@@ -81,5 +83,19 @@ def _exchange_float_mode(_: Any, kept: Any, added: Any) -> Any:
     return types.int64(types.int64, types.int64), emit
 
 
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Call an element's line to the second-level cache. The index may be out of bounds."""
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        first = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(first, [arguments[1]]), cgutils.voidptr_t)
+        shape = ir.FunctionType(ir.VoidType(), [address.type, LANE, LANE, LANE])
+        call = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        builder.call(call, [address, LANE(0), LANE(2), LANE(1)])
+
+    return types.void(array, types.int64), emit
+
+
+prefetch = intrinsic(_prefetch)
 advance_row = intrinsic(prefer_literal=True)(_advance_row)
 exchange_float_mode = intrinsic(_exchange_float_mode)

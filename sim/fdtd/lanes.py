@@ -62,21 +62,62 @@ class Row(NamedTuple):
 
 
 class Site:
-    """One vector of a row."""
+    """The vectors of a row, one after another, as they are stepped for some `kinds` of field.
 
-    def __init__(self, builder: Any, scheme: Scheme, row: Row, index: Any) -> None:
-        self._builder, self._scheme, self._row, self._index = builder, scheme, row, index
+    Loads limit the update. So registers keep the coefficients until the medium changes, and each vector's
+    neighbours along x.
+    """
+
+    def __init__(self, builder: Any, scheme: Scheme, row: Row, kinds: str) -> None:
+        self._builder, self._scheme, self._row, self._kinds = builder, scheme, row, kinds
         self._vector = ir.VectorType(ir.FloatType() if scheme.bits == 32 else ir.DoubleType(), scheme.lanes)
-        self._descriptor = builder.load(builder.gep(row.descriptors, [index]))
-        self._fields = self._at(row.fields, builder.mul(index, INDEX(len(scheme.components))))
-        self._coefficients = self._at(row.coefficients, self._bits(COEFFICIENT_SHIFT, MAX_OFFSET))
-        # States are packed, so a cursor moves past each group that this vector turns out to have.
-        self._cursor = cgutils.alloca_once_value(builder, self._bits(STATE_SHIFT, MAX_OFFSET))
-        self._pole = self._coefficients
-        self._known: dict[str, Lanes] = {}
+        self._cursor = cgutils.alloca_once(builder, INDEX)
+
+    def _along_x(self, kind: str) -> list[str]:
+        """The components whose next vector (for H) or last (for E) is needed. Long stencils need both."""
+        kinds = [each for each in self._kinds if each == kind or self._scheme.order > 2]
+        return [term.source for each in kinds for term in self._scheme.terms(each) if term.axis == 0]
+
+    def _move_to(self, index: Any) -> None:
+        self._index = index
+        self._fields = self._at(
+            self._row.fields, self._builder.mul(index, INDEX(len(self._scheme.components)))
+        )
+
+    def _load(self, name: str, offset: Any) -> Lanes:
+        return self._memory(self._at(self._fields, self._scheme.components.index(name)), offset).value
+
+    @contextmanager
+    def each_vector(self, first: Any, last: Any) -> Iterator[None]:
+        builder, count = self._builder, len(self._scheme.components)
+        self._move_to(first)
+        behind = {name: self.variable(self._load(name, -count)) for name in self._along_x("E")}
+        here = {name: self.variable(self._load(name, 0)) for name in self._along_x("H")}
+        block, blank = cgutils.alloca_once_value(builder, INDEX(-1)), Lanes(builder, self._vector(None))
+        slots = {
+            key: slot for slot, key in enumerate(self._scheme.coefficients()) if key[1][0] in self._kinds
+        }
+        self._held = {key: self.variable(blank) for key in slots}
+        with cgutils.for_range(builder, last, start=first) as loop:
+            self._move_to(loop.index)
+            self._descriptor = builder.load(builder.gep(self._row.descriptors, [loop.index]))
+            own = self._bits(COEFFICIENT_SHIFT, MAX_OFFSET)
+            self._coefficients = self._pole = self._at(self._row.coefficients, own)
+            with builder.if_then(builder.icmp_unsigned("!=", own, builder.load(block)), likely=False):
+                builder.store(own, block)
+                for key, slot in slots.items():
+                    self._held[key].value = self._memory(self._coefficients, slot).value
+            self._known = {name: variable.value for name, variable in here.items()}
+            self._beside = {(name, -1): variable.value for name, variable in behind.items()}
+            self._beside |= {(name, 1): self._load(name, count) for name in here}
+            yield
+            for name, variable in behind.items():
+                variable.value = self.field(name)
+            for name, variable in here.items():
+                variable.value = self._beside[name, 1]
 
     def rewind(self) -> None:
-        """Go back to this vector's first state."""
+        """States are packed, so a cursor moves past each group that this vector turns out to have."""
         self._builder.store(self._bits(STATE_SHIFT, MAX_OFFSET), self._cursor)
 
     def _bits(self, shift: int, mask: int) -> Any:
@@ -101,16 +142,14 @@ class Site:
 
     def field(self, name: str, axis: int = 0, shift: int = 0) -> Lanes:
         """A component, `shift` nodes along an axis."""
-        count, lanes = len(self._scheme.components), self._scheme.lanes
-        here = self._at(self._fields, self._scheme.components.index(name))
         if not shift:
             if name not in self._known:
-                self._known[name] = self._memory(here, 0).value
+                self._known[name] = self._load(name, 0)
             return self._known[name]
         if axis:
-            return self._memory(here, self._builder.mul(self._row.strides[axis - 1], INDEX(shift))).value
-        side, lane = divmod(shift, lanes)
-        low, high = (self._memory(here, v * count).value if v else self.field(name) for v in (side, side + 1))
+            return self._load(name, self._builder.mul(self._row.strides[axis - 1], INDEX(shift)))
+        side, lane = divmod(shift, lanes := self._scheme.lanes)
+        low, high = (self._beside[name, v] if v else self.field(name) for v in (side, side + 1))
         return self._shuffle(low.value, high.value, list(range(lane, lane + lanes)))
 
     def store(self, name: str, lanes: Lanes) -> None:
@@ -118,7 +157,7 @@ class Site:
         self._known[name] = lanes
 
     def coefficient(self, role: str, name: str) -> Lanes:
-        return self._memory(self._coefficients, self._scheme.coefficients().index((role, name))).value
+        return self._held[role, name].value
 
     def state(self, slot: int) -> Variable:
         """A state of the current absorbing axis or pole."""

@@ -1,6 +1,7 @@
 """Media laid out for the vector update. Vectors with the same medium share one block of coefficients."""
 
 import math
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -124,6 +125,16 @@ class Packed:
             )
         self.descriptors ^= (blocks ^ np.arange(len(blocks)) * size) << COEFFICIENT_SHIFT
         return np.asarray(blocks)
+
+    @cached_property
+    def magnetic_descriptors(self) -> NDArray[np.int64]:
+        """For stepping H alone. Vectors that differ only in E share a block, which stays in the cache."""
+        blocks = self.descriptors >> COEFFICIENT_SHIFT & MAX_OFFSET
+        if blocks.max() < len(blocks) // 4:
+            return self.descriptors
+        hashes = _hashes([self._entries(name) for name in self.scheme.of_kind("H")])
+        _, examples, kinds = np.unique(hashes, return_index=True, return_inverse=True)
+        return np.asarray(self.descriptors ^ (blocks ^ blocks[examples[kinds]]) << COEFFICIENT_SHIFT)
 
     def length(self, component: str) -> float:
         """What a component is multiplied by in storage."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,20 +27,15 @@ def epoch_shift(steps: int) -> int:
 
 def crossing_steps(mesh: Mesh, media: Media) -> Floats:
     """(z, y, x) blocks: the fewest time steps that a wave needs to cross each."""
-    fastest = np.array(np.inf)
+    fastest = np.full([-(-count // BLOCK) for count in mesh.nodes[::-1]], np.inf, np.float32)
     for name in (name for name in mesh.components if name[0] == "E"):
         filling = media.fillings[name]
         # Metal counts as the slowest medium, so that the field along its surface is stepped.
         finite = filling.inertia[np.isfinite(filling.inertia)]
-        values = np.minimum(filling.inertia, finite.max(initial=1)).astype(np.float32)[filling.entries]
-        values = np.broadcast_to(values, mesh.nodes).T
-        for axis in range(3):
-            values = np.minimum.reduceat(values, np.arange(0, values.shape[axis], BLOCK), axis)
-        fastest = np.minimum(fastest, values)
+        palette = np.minimum(filling.inertia, finite.max(initial=1)).astype(np.float32)
+        _lower(fastest, palette, np.ascontiguousarray(np.broadcast_to(filling.entries, mesh.nodes).T))
     cell = min(mesh.cell[axis] for axis in mesh.axes)
-    return np.ascontiguousarray(
-        np.sqrt(fastest) * (BLOCK * cell / (LIGHT_SPEED * SPEED_MARGIN * mesh.time_step)), float
-    )
+    return np.sqrt(fastest, dtype=float) * (BLOCK * cell / (LIGHT_SPEED * SPEED_MARGIN * mesh.time_step))
 
 
 def active_spans(
@@ -66,6 +62,21 @@ def active_spans(
 def full_spans(mesh: Mesh, vectors: int) -> NDArray[np.int64]:
     blocks = (-(-count // BLOCK) for count in mesh.nodes[:0:-1])
     return np.tile(np.array([0, vectors]), ((mesh.steps >> epoch_shift(mesh.steps)) + 1, *blocks, 1))
+
+
+@compiled()
+def _lower(blocks: NDArray[np.float32], palette: NDArray[np.float32], entries: NDArray[Any]) -> None:
+    """Bring each block down to the least value among its nodes."""
+    nz, ny, nx = entries.shape
+    least = np.empty(nx, np.float32)
+    for k, j in np.ndindex(blocks.shape[:2]):
+        least[:] = np.inf
+        for z in range(k * BLOCK, min(k * BLOCK + BLOCK, nz)):
+            for y in range(j * BLOCK, min(j * BLOCK + BLOCK, ny)):
+                for x in range(nx):
+                    least[x] = min(least[x], palette[np.uint64(entries[z, y, x])])
+        for x in range(nx):
+            blocks[k, j, x >> BLOCK_SHIFT] = min(blocks[k, j, x >> BLOCK_SHIFT], least[x])
 
 
 @compiled()

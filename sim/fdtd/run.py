@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .harness import Harness
+from .lookahead import TILE_ROWS
 from .packing import Packed, aligned_zeros
 from .problem import Floats
 from .reach import epoch_shift
@@ -15,7 +16,6 @@ from .team import Team
 
 CALL_UPDATES = 20_000_000  # compiled code cannot be interrupted, so it returns this often
 SHARED_CALL_UPDATES = 1_500_000  # less than this between threads' meetings is not worth sharing
-TILE_ROWS = 8
 
 
 class Run:
@@ -45,10 +45,12 @@ class Run:
         )
         # As many steps go into a pass as keep its rows in a megabyte of cache.
         self._levels = 8 if ny == 1 or mesh.order == 2 else 3
+        self._tile = 2 * TILE_ROWS if ny == 1 and mesh.order > 2 else TILE_ROWS
+        magnetic = packed.magnetic_descriptors if mesh.order > 2 else packed.descriptors
         self._fronts = nz + self._levels * self._z_lag
         self._sweep = sweeper(packed.scheme)
         self._arguments = (
-            (self._fields, states, packed.coefficients, packed.descriptors, *packed.profiles),
+            (self._fields, states, packed.coefficients, packed.descriptors, magnetic, *packed.profiles),
             (ny, nz, packed.vectors, packed.origin, packed.y_stride, packed.z_stride),
             harness.wires,
             (
@@ -57,7 +59,7 @@ class Run:
                 (*couplings, *np.zeros((2, len(couplings[1])), packed.dtype)),
             ),
             spans,
-            (self._levels, TILE_ROWS, y_lag if ny > 1 else 0, self._z_lag, epoch_shift(mesh.steps)),
+            (self._levels, self._tile, y_lag if ny > 1 else 0, self._z_lag, epoch_shift(mesh.steps)),
         )
 
     def series(self) -> Floats:
@@ -89,7 +91,7 @@ class Run:
             self._fronts // (2 * self._levels * self._z_lag),
         )
         pieces = max(block_updates // CALL_UPDATES + 1, 4 * threads if threads > 1 else 1)
-        stride = -(-self._fronts // (pieces * TILE_ROWS)) * TILE_ROWS
+        stride = -(-self._fronts // (pieces * self._tile)) * self._tile
         duration = self._levels * (max(CALL_UPDATES // block_updates, 1) if pieces == 1 else 1)
         blocks = range(first, last, duration)
         done = [self._fronts] + [0] * len(blocks)

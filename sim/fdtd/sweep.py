@@ -11,17 +11,15 @@ from pathlib import Path
 from typing import Any
 
 from numba import uint64
-from numba.extending import register_jitable
 
-from ..compiling import compiled
+from ..compiling import compiled, compiled_helper
 from .intrinsics import FLUSH_DENORMALS, advance_row, exchange_float_mode
+from .lookahead import AHEAD, call_share, shares
 from .scheme import Scheme
 
+SOURCES = ("scheme", "update", "lanes", "intrinsics", "lookahead")
 BLOCK_SHIFT = 2  # activity is tracked in blocks of 4 nodes along each axis
 PROBE, DRIVE_H, DRIVE_E, CIRCUIT, PHASES = range(5)
-compiled_helper: Callable[[Callable[..., None]], Callable[..., None]] = register_jitable(
-    _nrt=False, forceinline=True, fastmath={"contract", "reassoc"}, error_model="numpy"
-)
 
 
 @compiled_helper
@@ -112,13 +110,20 @@ def _couple(row: int, earlier: int, fields: Any, couplings: Any) -> None:
 def sweeper(scheme: Scheme) -> Callable[..., None]:
     """The loop for one scheme, compiled on first use and then loaded from disk."""
     # Numba's cache sees only this file and the closure, so the update's source goes into the closure.
-    sources = (Path(__file__).with_name(f"{name}.py") for name in ("scheme", "update", "lanes", "intrinsics"))
+    sources = (Path(__file__).with_name(f"{name}.py") for name in SOURCES)
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
     choice = f"{tuple(scheme)!r} # {digest}"
     z_behind = scheme.order // 2 - 1
     y_behind = z_behind if 1 in scheme.axes else 0
     # With the shortest stencil E follows H at once, so one pass over a row steps both.
     leading, trailing = ("H", "E") if z_behind else ("HE", "")
+    # Longer stencils do enough arithmetic to hide the wait for memory.
+    looks_ahead, components, lanes = (
+        len(scheme.axes) == 3 and not z_behind,
+        len(scheme.components),
+        scheme.lanes,
+    )
+    lines = max(lanes * scheme.bits // 512, 1)
 
     def sweep(arrays: Any, shape: Any, wires: Any, extras: Any, spans: Any, pace: Any, task: Any) -> None:
         fields = arrays[0]
@@ -132,6 +137,9 @@ def sweeper(scheme: Scheme) -> Callable[..., None]:
             start = origin + y * y_stride + z * z_stride
             return start, (z * ny + y) * vectors, y_stride, z_stride, y, z, span[0], span[1]
 
+        def coming(epoch: Any, y: Any, z: Any) -> Any:
+            return shares(arrays, place(epoch, min(y + AHEAD, ny - 1), max(min(z, nz - 1), 0)), components)
+
         mode = exchange_float_mode(-1, FLUSH_DENORMALS)
         for block in range(first_step, last_step, levels):
             depth = min(levels, last_step - block)
@@ -143,7 +151,13 @@ def sweeper(scheme: Scheme) -> Callable[..., None]:
                             continue
                         epoch = uint64(step >> epoch_shift)
                         z_end = min(min(front + tile, last_front) - level * z_lag, nz + z_behind)
+                        if looks_ahead:
+                            fresh = coming(epoch, y_front, front + level + 1)
+                            edge = coming(epoch, h_y, front - level * z_lag)
                         for h_z in range(max(front - level * z_lag, 0), z_end):
+                            if looks_ahead:
+                                call_share(arrays, fresh, h_z - front + level * z_lag, lanes, lines)
+                                call_share(arrays, edge, h_z - front + level * z_lag, lanes, lines)
                             if not z_behind or (h_y < ny and h_z < nz):
                                 if busy[uint64(h_z * ny + h_y)]:
                                     _before_row(h_z * ny + h_y, step, fields, wires)

@@ -74,9 +74,10 @@ def _difference(scheme: Scheme, term: Term, site: Site[Value]) -> Value:
 
 def _stretch(scheme: Scheme, axis: int, slopes: dict[Term, Variable[Value]], site: Site[Value]) -> None:
     """Divide derivatives by the complex stretch (Roden and Gedney 2000), as first-order filters in turn."""
-    for slot, term in enumerate(scheme.absorbed(axis)):
-        for section in range(scheme.sections if term in slopes else 0):
-            direct, feed, decay = site.profile(axis, term.target[0] == "H", section)
+    own = [(slot, term) for slot, term in enumerate(scheme.absorbed(axis)) if term in slopes]
+    for section in range(scheme.sections if own else 0):
+        direct, feed, decay = site.profile(axis, own[0][1].target[0] == "H", section)
+        for slot, term in own:
             memory, slope = site.state(slot * scheme.sections + section), slopes[term].value
             past = memory.value
             memory.value = decay * past + feed * slope

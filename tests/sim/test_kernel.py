@@ -17,6 +17,7 @@ from echolith.sim.fdtd.engine import Engine
         ((TE, (24, 1, 31), 8, "complex", 2), np.float64, 8),
         ((TM, (33, 1, 25), 6), np.float64, 16),
         ((ALL, (17, 14, 19), 4, "real"), np.float32, 8),
+        ((ALL, (35, 11, 21), 2), np.float32, 16),
     ],
 )
 def test_matches_numpy_twin(problem, dtype, lanes):
