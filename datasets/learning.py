@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 from tqdm import tqdm
 
@@ -81,9 +81,11 @@ class SmallNetwork(nn.Module):
                 if header["format_version"] != FORMAT_VERSION:
                     raise EcholithError(f"it is not of format {FORMAT_VERSION}. Upgrade Echolith.")
                 network = kinds[header["network"]].from_settings(json.loads(header["settings"]))
-                network.load_state_dict({name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
+            network.load_state_dict(load_file(path))
+            if not all(weights.isfinite().all() for weights in network.parameters()):
+                raise ValueError
         except EcholithError as error:
             raise EcholithError(f"{path}: {error}") from None
-        except (OSError, SafetensorError, RuntimeError, ValueError, KeyError, TypeError):
-            raise EcholithError(f"{path} is missing or damaged. Check the path, or save it again.") from None
+        except (OSError, SafetensorError, RuntimeError, ValueError, LookupError, TypeError, ArithmeticError):
+            raise EcholithError(f"{path} is missing, damaged, or no saved network. Check the path.") from None
         return network

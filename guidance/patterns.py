@@ -54,7 +54,7 @@ class PatternNetwork(SmallNetwork):
         patterns: ArrayLike,
         steps: int = 600,
         rate: float = 0.03,
-        decay: float = 0.01,
+        decay: float = 0.1,
         seed: int = 0,
     ) -> Self:
         """Train on the complex `patterns(example, direction)` of `codes(example, element)`."""
@@ -74,7 +74,7 @@ class PatternNetwork(SmallNetwork):
         """As `CodedArray.pattern`."""
         given, count = self._polarisabilities(codes), len(self.feed)
         with torch.no_grad(), one_thread():
-            parts = [self(part) for part in given.reshape(-1, count).split(AT_ONCE // count**2)]
+            parts = [self(part) for part in torch.split(given.reshape(-1, count), AT_ONCE // count**2)]
         return np.asarray(torch.cat(parts).reshape(*given.shape[:-1], -1))
 
     def _polarisabilities(self, codes: ArrayLike) -> Tensor:

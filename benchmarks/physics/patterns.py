@@ -78,7 +78,7 @@ def run(options: argparse.Namespace) -> dict[str, Figure]:
         "Black box of equal size": (lambda: BlackBox(design, 9), (3000,), (0.02,), (0.01, 0.3)),
         "Black box, 30 times larger": (lambda: BlackBox(design, 166), (600, 4000), (0.01,), (0.3, 1, 3)),
         "Dense layers, then B": (lambda: Dense(design, 190), (600, 4000), (0.01,), (0.3, 1)),
-        "PatternNetwork": (lambda: guidance.PatternNetwork(design), (600,), (0.03,), (0.01,)),
+        "PatternNetwork": (lambda: guidance.PatternNetwork(design), (600,), (0.03,), (0.1,)),
     }
     sizes = SIZES[:2] if options.quick else SIZES
     validation, test = design.random_codes(256, VALIDATION), design.random_codes(1000, TEST)

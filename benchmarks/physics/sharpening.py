@@ -21,7 +21,7 @@ from echolith.datasets.processing.interpolation import advance
 from echolith.scenes.constants import LIGHT_SPEED
 
 NETWORKS = {"ista": datasets.UnrolledIsta, "hqs": datasets.UnrolledHalfQuadratic}
-NAMES = {None: "As recorded", "plain": "Plain", "ista": "Unrolled ISTA", "hqs": "Unrolled half-quadratic"}
+NAMES = {None: "Not sharpened", "plain": "Plain", "ista": "Unrolled ISTA", "hqs": "Unrolled half-quadratic"}
 PLAIN = {
     "ISTA": [partial(plain.ista, step=step) for step in (1.0, 1.5, 1.95)],
     "FISTA": [partial(plain.ista, step=step, fast=True) for step in (1.0, 1.3)],
@@ -142,14 +142,15 @@ def draw_layers(
             1e9 * delays[alike], 1e9 * (traces.time - top), image.T, cmap="RdBu_r", clim=(-0.2, 0.2)
         )
         axes.plot(1e9 * delays, np.stack([0 * delays, 1e9 * delays], 1), "k:", linewidth=0.8)
-        axes.set(title=name, ylim=(1.3, -0.7), ylabel="Time after its top (ns)")
+        axes.set(xlim=1e9 * delays[[0, -1]], ylim=(1.3, -0.7), ylabel="Time after its top (ns)")
+        axes.set_title(name, fontsize="medium")
         axes.label_outer()
     figure.supxlabel("Time through the layer and back (ns)", fontsize="medium")
     return figure
 
 
 def draw_slab(versions: dict[str, xr.DataArray], trace: int) -> Figure:
-    figure = Figure(figsize=(8.4, 5.2), layout="constrained")
+    figure = Figure(figsize=(7.8, 4.6), layout="constrained")
     panels = figure.subplots(4, 2, sharex="col", sharey=True, width_ratios=(6, 1))
     limit = 0.8 * float(abs(versions[NAMES[None]]).max())
     for (wide, narrow), (name, scan) in zip(panels, versions.items(), strict=True):

@@ -53,10 +53,11 @@ def sharpen(
 
     dataset = _finite(dataset)
     interval, size = sample_interval(dataset), dataset.sizes["time"]
-    if method in METHODS:
+    if isinstance(method, str) and method.lower() in METHODS:
+        method = method.lower()
         wavelet = _wavelet(dataset if pulse is None else pulse, at)
         _check_fit(wavelet, interval, size)
-        solver = _solver(str(method), wavelet, NOISE if noise is None else noise)
+        solver = _solver(method, wavelet, NOISE if noise is None else noise)
     else:
         wavelet, solver = _saved(Path(method), any(each is not None for each in (pulse, at, noise)))
         _check_fit(wavelet, interval, size)

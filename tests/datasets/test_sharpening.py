@@ -117,7 +117,8 @@ def test_only_the_networks_need_torch(tmp_path):
     datasets.write(LAYERED, tmp_path / "line.nc")
     program = (
         "import sys; sys.modules['torch'] = None; from echolith import datasets; "
-        "datasets.sharpen(datasets.read('line.nc')); print('plain'); from echolith.cli.main import main; main()"
+        "datasets.sharpen(datasets.read('line.nc')); print('plain'); "
+        "from echolith.cli.main import main; main()"
     )
     command = [sys.executable, "-c", program, "process", "line.nc", "-o", "sharp.nc", "--sharpen", "ista"]
     result = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
