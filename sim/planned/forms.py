@@ -32,13 +32,14 @@ def forms_of(reach: Reach, cell: float, components: Sequence[str], shrinking: fl
 
     A wire must still be thin enough once the cell is `shrinking` times smaller.
     """
+    boxes = np.array([box for _, _, box in reach.bodies])
     return [
-        _as_ring(reach, index, cell, components) or _as_wire(reach, index, cell / shrinking) or body
+        _as_ring(reach, boxes, index, cell, components) or _as_wire(reach, index, cell / shrinking) or body
         for index, (_, body, _) in enumerate(reach.bodies)
     ]
 
 
-def _as_ring(reach: Reach, index: int, cell: float, components: Sequence[str]) -> Ring | None:
+def _as_ring(reach: Reach, boxes: Floats, index: int, cell: float, components: Sequence[str]) -> Ring | None:
     """A metal bar in 2D that nothing later cuts into."""
     _, body, box = reach.bodies[index]
     if len(components) != 3 or not body.shells()[0][1].metal:
@@ -49,14 +50,20 @@ def _as_ring(reach: Reach, index: int, cell: float, components: Sequence[str]) -
     centre = np.array([circle.x, box[0, 1], circle.depth])
     if math.dist(centre, centre.clip(*reach.stations)) < circle.radius:
         return None
-    # In TE charge gathers where metals nearly touch, which only the nodes can show.
-    for place, (_, neighbour, other) in enumerate(reach.bodies if "Hy" in components else ()):
-        near = place != index and math.dist(centre, centre.clip(*other)) < circle.radius + cell
-        if near and neighbour.shells()[0][1].metal and neighbour.distance(*centre) < circle.radius + cell:
+    gaps = np.linalg.norm(centre - centre.clip(boxes[:, 0], boxes[:, 1]), axis=1)
+    for place in np.flatnonzero(gaps < circle.radius + cell):
+        if place == index:
+            continue
+        other = reach.bodies[place][1]
+        # In TE charge gathers where metals nearly touch, which only the nodes can show.
+        if (
+            "Hy" in components
+            and other.shells()[0][1].metal
+            and other.distance(*centre) < circle.radius + cell
+        ):
             return None
-    for _, later, other in reach.bodies[index + 1 :]:
-        near = math.dist(centre, centre.clip(*other)) < circle.radius
-        if near and not later.shells()[-1][1].metal and later.distance(*centre) < 0.99 * circle.radius:
+        over = place > index and gaps[place] < circle.radius and not other.shells()[-1][1].metal
+        if over and other.distance(*centre) < 0.99 * circle.radius:
             return None
     return circle
 

@@ -51,6 +51,7 @@ LATER_REFINEMENT = 1.6  # a rod must stay thin enough for a wire if the cell shr
 SOFTENING = 0.38  # the weight of its host's wavenumber at the surface of a pocket
 BOUNCES = 2.0  # round trips inside a body that still count
 LADDER = 2 ** (1 / 16)  # cells are powers of this, so that a small change to a scene seldom moves its grid
+TRIED_TURNS = np.geomspace(0.02, 2.5, 48)
 STEP_COST = {4: 1.0, 6: 1.2, 8: 1.45}  # per cell and unit of time
 
 
@@ -150,7 +151,7 @@ def _passages(reach: Reach, band: Band) -> Iterator[Passage]:
 
 def _drift_limit(passage: Passage, order: int, allowed: float) -> float:
     """The largest cell at which the root mean square error of phase is `allowed`."""
-    cells = np.geomspace(0.02, 2.5, 48) / passage.typical
+    cells = TRIED_TURNS / passage.typical
     turns = np.outer(cells, passage.wavenumbers)
     errors = np.minimum(np.interp(turns, *_slowing(order)) * passage.wavenumbers * passage.path, 2)
     drifts = np.sqrt(errors**2 @ passage.shares)
