@@ -17,6 +17,7 @@ bench: .venv/ready .meep/ready .devito/ready
 
 bench-gpu: .venv/ready
 	$(BIN)/pip install --quiet --editable ".[cuda,torch]"
+	$(BIN)/pytest -q tests/sim/cuda_agreement.py
 	$(BIN)/python benchmarks/gpu.py
 
 .venv/ready: pyproject.toml

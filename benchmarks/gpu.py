@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from importlib import import_module
 from importlib.resources import files
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,7 @@ from echolith.sim.running import prepare
 
 TOLERANCE = 1e-5
 CELL = 0.01
+WORKLOADS = Path(__file__).with_name("workloads")
 CORES = available_cores()
 Outcome = tuple[float, Any]  # seconds, and what was computed
 Case = tuple[str, float, str, Outcome, Outcome]  # name, amount, its unit, on the GPU, on the host
@@ -108,6 +110,15 @@ def small_scenes(gpu: Any, count: int) -> Case:
     return stepping(gpu, f"{count} 2D pavement scenes", on_gpu, on_cpu)
 
 
+def scan(gpu: Any, shots: int) -> Case:
+    scene = scenes.load(WORKLOADS / "slab.in")
+    (stage,) = stages(scene.replace(grid=scene.grid.replace(trim=False)))
+    sides = (prepare(stage, lanes) for lanes in (warp_lanes(stage.mesh), None))
+    return stepping(
+        gpu, f"{shots} shots of slab.in", *([Request(e, wiring(0))] * shots for e, wiring in sides)
+    )
+
+
 def corpus(device: str, count: int) -> Case:
     recipe = load_recipe("pavement")
     sides = (
@@ -161,6 +172,7 @@ def cases(gpu: Any, quick: bool) -> Iterator[Case]:
     device = f"cuda:{gpu.number}"
     yield large_model(gpu, *((32, 80) if quick else (448, 400)))
     yield small_scenes(gpu, 2 if quick else 1056)
+    yield scan(gpu, 2 if quick else 60)
     yield corpus(device, 2 if quick else 64)
     yield frames(gpu, 2 if quick else 256)
     if find_spec("torch") and import_module("torch").cuda.is_available():

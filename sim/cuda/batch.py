@@ -1,5 +1,6 @@
 """The fields of many shots of one scheme on a GPU, stepped in the same launches."""
 
+import math
 from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -12,13 +13,15 @@ from ..fdtd.harness import Harness
 from ..fdtd.packing import Packed
 from ..fdtd.problem import Floats
 from ..fdtd.reach import epoch_shift
+from ..fdtd.scheme import Scheme
 from .card import Card, DeviceArray
+from .packs import PACK_BYTES, pack_size
 from .program import Program, program_of
-from .stepping import Header, stepping
+from .stepping import COUNTER_SPACING, Header, stepping
 
-# A round is one node for each thread of a team. These three have not been tuned on hardware.
+# A round is one pack for each thread of a team. These three have not been tuned on hardware.
 LAUNCH_ROUNDS = 50_000  # a kernel cannot be interrupted, so the host waits for it this often
-MEETING_ROUNDS = 2  # what a meeting of the whole grid costs
+MEETING_ROUNDS = 2  # what a meeting of several blocks costs
 SLABS_IN_CACHE = 6
 
 
@@ -71,10 +74,16 @@ class Batch:
             for job, *starts in zip(jobs, self._fields, self._numbers, terms, strict=False)
         ]
         sums = _starts([len(program.sums) for program in programs])
-        stages, first_stages = self._upload([p.stages + at for p, at in zip(programs, sums, strict=False)])
+        stages, first_stages = self._upload(
+            [np.add(p.stages, (at, 0)) for p, at in zip(programs, sums, strict=False)]
+        )
         coefficients, tables = media or self._upload([job.packed.coefficients for job in jobs])
-        descriptors, described = self._upload([job.packed.descriptors for job in jobs])
-        profiles, profiled = self._upload([profile for job in jobs for profile in job.packed.profiles])
+        descriptors, described = self._upload(
+            [each for job in jobs for each in (job.packed.magnetic_descriptors, job.packed.descriptors)]
+        )
+        profiles, profiled = self._upload(
+            [profile for job in jobs for profile in job.packed.profiles], PACK_BYTES
+        )
         spans, spanned = self._upload([job.spans for job in jobs])
 
         def header(index: int, job: Job) -> Header:
@@ -84,13 +93,13 @@ class Batch:
                 ny=mesh.nodes[1],
                 row_vectors=packed.vectors,
                 vectors=len(packed.descriptors),
-                lag=(mesh.order // 2 - 1) * mesh.nodes[1] * packed.vectors,
                 y_stride=packed.y_stride * scheme.lanes,
                 z_stride=packed.z_stride * scheme.lanes,
                 origin=self._fields[index] + packed.origin * scheme.lanes,
                 states=self._fields[index] + packed.field_count,
                 coefficients=tables[index],
-                descriptors=described[index],
+                h_descriptors=described[2 * index],
+                e_descriptors=described[2 * index + 1],
                 along_x=profiled[3 * index],
                 along_y=profiled[3 * index + 1],
                 along_z=profiled[3 * index + 2],
@@ -98,9 +107,9 @@ class Batch:
                 epoch_shift=epoch_shift(mesh.steps),
                 epoch_spans=job.spans[0].size,
                 y_blocks=job.spans.shape[2],
-                first_stage=first_stages[index],
-                middle_stage=first_stages[index] + job.program.middle,
-                last_stage=first_stages[index] + len(job.program.stages) - 1,
+                first_stage=first_stages[index] // 2,
+                middle_stage=first_stages[index] // 2 + job.program.middle,
+                last_stage=first_stages[index] // 2 + len(job.program.stages) - 1,
             )
 
         # Blocks take jobs in turn, so sorting them by size shares the work.
@@ -121,36 +130,39 @@ class Batch:
             self._upload([program.sources for program in programs])[0],
             self._upload([program.weights for program in programs])[0],
             self.numbers,
+            card.upload(np.zeros(card.resident_blocks(self._kernel) * COUNTER_SPACING, np.int64)),
         )
         self._steps, self._queued = np.array([each.steps for each in headers]), 0.0
-        self._choose_teams(headers, scheme.lanes, len(scheme.components) * dtype.itemsize)
+        self._choose_teams(headers, scheme)
 
-    def _upload(self, parts: Sequence[NDArray[Any]]) -> tuple[DeviceArray, list[int]]:
-        """One array, and where each part starts in it. A part that is given again is stored once."""
+    def _upload(self, parts: Sequence[NDArray[Any]], multiple: int = 1) -> tuple[DeviceArray, list[int]]:
+        """One array, and where each part starts in it, at a `multiple`. A repeated part is stored once."""
         distinct = {id(part): part.ravel() for part in parts}
+        if multiple > 1:
+            distinct = {
+                key: np.resize(part, part.size + -part.size % multiple) for key, part in distinct.items()
+            }
         starts = dict(zip(distinct, _starts([part.size for part in distinct.values()]), strict=False))
         return self._card.upload(np.concatenate([*distinct.values()])), [starts[id(part)] for part in parts]
 
-    def _choose_teams(self, headers: Sequence[Header], lanes: int, node_bytes: int) -> None:
-        """Give each job a block, or each in turn the whole grid, whichever takes fewer rounds."""
-        card = self._card
-        blocks = card.resident_blocks(self._kernel)
-        rounds = np.array([header.vectors * lanes / card.threads for header in headers])
+    def _choose_teams(self, headers: Sequence[Header], scheme: Scheme) -> None:
+        card, resident = self._card, self._card.resident_blocks(self._kernel)
+        round_vectors = card.threads * pack_size(scheme.bits) / scheme.lanes
+        rounds = np.array([header.vectors for header in headers]) / round_vectors
         meetings = np.array([header.last_stage - header.first_stage + 2 for header in headers])
-        apart = float((rounds + meetings)[::blocks].sum())
-        together = float((rounds / blocks + MEETING_ROUNDS * meetings).sum())
-        self.together, self._rounds = together < apart, min(together, apart)
-        self._blocks = blocks if self.together else min(blocks, len(headers))
-        slab_rounds = max(card.cache_bytes // (SLABS_IN_CACHE * node_bytes * blocks * card.threads), 1)
-        slab = max(slab_rounds * blocks * card.threads // lanes, 1)
-        self._slab = slab if self.together else max(header.vectors for header in headers)
+        self.team_blocks = team_size(rounds, meetings, resident)
+        self._rounds = _step_rounds(rounds, meetings, resident, self.team_blocks)
+        self._blocks = min(resident // self.team_blocks, len(headers)) * self.team_blocks
+        round_bytes = self._blocks * card.threads * PACK_BYTES * len(scheme.components)
+        slab_rounds = max(card.cache_bytes // (SLABS_IN_CACHE * round_bytes), 1)
+        self._slab = math.ceil(slab_rounds * self.team_blocks * round_vectors)
 
     def advance_to(self, last: int, threads: int = 1) -> None:
         """Queue the steps. A job stops at its own last one."""
         duration, last = max(int(LAUNCH_ROUNDS / self._rounds), 1), int(last)
         for first in range(self.step, last, duration):
             end = min(first + duration, last)
-            pace = (first, end, self._slab, int(self.together))
+            pace = (first, end, self._slab, self.team_blocks)
             self._card.launch(self._kernel, self._blocks, *self._arguments, *pace)
             self._queued += (end - first) / duration
             if self._queued >= 1:
@@ -180,6 +192,17 @@ class Batch:
     def restore(self, saved: tuple[DeviceArray, int]) -> None:
         self.memory.copy_to_device(saved[0])
         self.step = saved[1]
+
+
+def team_size(rounds: Floats, meetings: Floats, resident: int) -> int:
+    """The blocks in a team that get through the jobs, largest first, in the fewest rounds."""
+    sizes = sorted({resident // teams for teams in range(1, resident + 1)})
+    return min(sizes, key=lambda blocks: _step_rounds(rounds, meetings, resident, blocks))
+
+
+def _step_rounds(rounds: Floats, meetings: Floats, resident: int, blocks: int) -> float:
+    each = np.ceil(rounds / blocks) + meetings * (MEETING_ROUNDS if blocks > 1 else 1)
+    return float(each[:: resident // blocks].sum())
 
 
 def _starts(sizes: Sequence[int]) -> list[int]:

@@ -1,10 +1,13 @@
 """One GPU's memory and launches, or the simulator's. All work goes in order on the default stream."""
 
+import hashlib
 import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from importlib.metadata import version
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,10 +15,11 @@ from numba import cuda
 from numpy.typing import DTypeLike, NDArray
 
 from ...scenes.errors import EcholithError
-from ..estimate import readable_size
+from ...scenes.memory import readable_size
 
 SIMULATED = bool(cuda.config.ENABLE_CUDASIM)
-BLOCK_THREADS = 1024
+BLOCK_THREADS = 512
+WARP_SHIFT = 1 if SIMULATED else 5  # log2 of the threads in a warp
 OUT_OF_MEMORY = 2  # the driver's code
 REMEDY = "Use a smaller model or coarser cells, free the GPU, or run on the CPU."
 
@@ -28,6 +32,7 @@ class Kernel(NamedTuple):
 
     function: Callable[..., None]
     arguments: tuple[str, ...]
+    variant: str = ""  # what tells it from others of the same function and arguments
 
     @property
     def signature(self) -> str:
@@ -42,7 +47,7 @@ class Card:
         self._loaded: dict[Kernel, tuple[Any, int]] = {}
         self._configured: dict[tuple[Kernel, int], Any] = {}
         if SIMULATED:  # A few threads still race, and a small cache still gives several slabs.
-            self.name, self.threads, self.cache_bytes = "the CUDA simulator", 3, 1 << 15
+            self.name, self.threads, self.cache_bytes = "the CUDA simulator", 4, 1 << 15
             return
         device = cuda.gpus[number]
         self.name, self.threads, self.cache_bytes = device.name, BLOCK_THREADS, device.L2_CACHE_SIZE
@@ -90,8 +95,7 @@ class Card:
     def resident_blocks(self, kernel: Kernel) -> int:
         """How many blocks run at once, which is the most that a cooperative launch may have."""
         if kernel not in self._loaded:
-            bounds = {} if SIMULATED else {"launch_bounds": self.threads}
-            dispatcher = cuda.jit(kernel.signature, **bounds)(kernel.function)
+            dispatcher = _compiled(kernel)
             overload = dispatcher.overloads[next(iter(dispatcher.overloads), None)]
             self._loaded[kernel] = dispatcher, int(overload.max_cooperative_grid_blocks(self.threads))
         return self._loaded[kernel][1]
@@ -110,6 +114,27 @@ class Card:
 
     def wait(self) -> None:
         cuda.synchronize()
+
+
+def _compiled(kernel: Kernel) -> Any:
+    """Loaded from numba's disk cache, where each variant has a file, if no source has changed since."""
+    if SIMULATED:
+        return cuda.jit(kernel.signature)(kernel.function)
+
+    class Cache(cuda.dispatcher.CUDACache):  # type: ignore[misc]
+        def _index_key(self, signature: Any, codegen: Any) -> Any:
+            return signature, codegen.magic_tuple()  # numba's own key differs in each process
+
+    folder = Path(__file__).parents[1]
+    sources = sorted(path for part in ("cuda", "fdtd", "fmcw") for path in (folder / part).glob("*.py"))
+    digest = hashlib.sha256(f"{kernel[1:]} {version('numba-cuda')}".encode())
+    digest.update(b"".join(path.read_bytes() for path in sources))
+    kernel.function.__qualname__ = f"{kernel.function.__name__}_{digest.hexdigest()[:16]}"
+    dispatcher = cuda.jit(launch_bounds=(BLOCK_THREADS, 1))(kernel.function)
+    dispatcher._cache = Cache(kernel.function)
+    dispatcher.compile(kernel.signature)
+    dispatcher.disable_compile()
+    return dispatcher
 
 
 @cache

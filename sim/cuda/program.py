@@ -1,7 +1,7 @@
 """All that a step does besides the field update, as stages of weighted sums.
 
 Probes, drives, couplings and circuits each set some targets to weighted sums of sources. Sums that do not
-depend on one another share a stage, in which each has a thread. Nothing is added atomically, so every run
+depend on one another share a stage, in which each has its threads. Nothing is added atomically, so every run
 gives the same bits.
 """
 
@@ -21,6 +21,7 @@ Indices = NDArray[np.int64]
 FIELD, NUMBER, SERIES = range(3)
 SPACE_BITS, SPACE_MASK = 2, 3
 UNGATED = -1
+TERMS_AT_ONCE = 4  # of a sum, for each thread
 
 
 class Sums(NamedTuple):
@@ -33,10 +34,10 @@ class Sums(NamedTuple):
 
 
 class Program(NamedTuple):
-    """Stage s is the sums `stages[s]` to `stages[s + 1]`, and the field update comes before stage `middle`.
+    """`stages` is (stage; first sum, log2 of the threads that share each), with a last row for the end.
 
-    `sums` is (sum; target, gate, first term, one past its last). The `number_count` numbers start with the
-    harness's series.
+    The field update comes before stage `middle`. `sums` is (sum; target, gate, first term, one past its
+    last). The `number_count` numbers start with the harness's series.
     """
 
     stages: Indices
@@ -181,5 +182,8 @@ def _staged(before: Sequence[Sums], after: Sequence[Sums], number_count: int) ->
     stage, gate, targets = stage[order], gate[order], terms.targets[order]
     firsts = np.flatnonzero(np.diff(stage, prepend=-1) | np.diff(targets, prepend=-1))
     sums = np.stack([targets[firsts], gate[firsts], firsts, np.append(firsts, len(order))[1:]], 1)
-    stages = np.searchsorted(stage[firsts], np.arange(max(levels, default=-1) + 2))
+    stages = np.zeros((max(levels, default=-1) + 2, 2), np.int64)
+    stages[:, 0] = np.searchsorted(stage[firsts], np.arange(len(stages)))
+    terms_each = np.bincount(stage, minlength=len(stages)) / np.diff(stages[:, 0], append=0).clip(1)
+    stages[:, 1] = np.ceil(np.log2(np.maximum(terms_each / (2 * TERMS_AT_ONCE), 1)))
     return Program(stages, middle, sums, terms.sources[order], terms.weights[order], number_count)

@@ -1,10 +1,10 @@
-"""The kernel that holds the time loop. A job is stepped by a team: one block, or the whole grid.
+"""The kernel that holds the time loop. A job is stepped by a team of blocks, from one to the whole grid.
 
-A team steps H on one slab of vectors and E on those behind it, and then meets. So a large model's step is
-one pass over memory, whose second half finds its fields in the cache.
+A team steps H on one slab of vectors and E on those behind it, and then meets. So a step is one pass over
+memory, whose second half finds its fields in the cache. Every other step goes backwards, and so begins with
+what the last one left there. While it steps a slab, it calls the next to the cache.
 """
 
-import math
 from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
@@ -15,8 +15,11 @@ from numba import cuda
 from ..fdtd.scheme import Scheme
 from ..fdtd.sweep import BLOCK_SHIFT
 from .card import Kernel, device_function
-from .program import FIELD, SERIES, SPACE_BITS, SPACE_MASK, UNGATED
-from .scalar import scalar_update
+from .packs import pack_size
+from .script import scripted_prefetch, scripted_update
+from .sums import add_up
+
+COUNTER_SPACING = 16  # each team's count of arrivals has a cache line to itself
 
 
 class Header(NamedTuple):
@@ -26,13 +29,13 @@ class Header(NamedTuple):
     ny: int
     row_vectors: int
     vectors: int
-    lag: int  # vectors by which E must stay behind H
     y_stride: int
     z_stride: int
     origin: int
     states: int
     coefficients: int
-    descriptors: int
+    h_descriptors: int
+    e_descriptors: int
     along_x: int
     along_y: int
     along_z: int
@@ -49,71 +52,59 @@ AT = Header(*range(len(Header._fields)))
 
 
 @device_function
-def _meet(together: int) -> None:
-    if together:
-        cuda.cg.this_grid().sync()
-    else:
-        cuda.syncthreads()
-
-
-@device_function
 def _quotient(count: int, size: int) -> Any:
     """A GPU divides 32 bits several times faster than 64."""
     return np.int64(np.uint32(count) // np.uint32(size))
 
 
 @device_function
-def _number_at(address: int, step: int) -> int:
-    return (address >> SPACE_BITS) + (step if address & SPACE_MASK == SERIES else 0)
+def _meet(blocks: int, team: int, arrivals: Any) -> None:
+    """The grid's own meeting also makes the launch cooperative, so that every block runs at once."""
+    if blocks == 1:
+        cuda.syncthreads()
+    elif blocks == cuda.gridDim.x:
+        cuda.cg.this_grid().sync()
+    else:
+        cuda.syncthreads()
+        if cuda.threadIdx.x == 0:
+            cuda.threadfence()
+            counter = team * COUNTER_SPACING
+            everyone = (cuda.atomic.add(arrivals, counter, 1) // blocks + 1) * blocks
+            while cuda.atomic.add(arrivals, counter, 0) < everyone:
+                pass
+            cuda.threadfence()
+        cuda.syncthreads()
 
 
-@device_function
-def _add_up(first: int, last: int, stride: int, step: int, memory: Any, numbers: Any, program: Any) -> None:
-    sums, sources, weights = program
-    while first < last:
-        target, gate = sums[4 * first], sums[4 * first + 1]
-        if gate == UNGATED or not math.isnan(numbers[_number_at(gate, step)]):
-            total = 0.0
-            for term in range(sums[4 * first + 2], sums[4 * first + 3]):
-                source = sources[term]
-                if source & SPACE_MASK == FIELD:
-                    total += weights[term] * memory[source >> SPACE_BITS]
-                else:
-                    total += weights[term] * numbers[_number_at(source, step)]
-            if target & SPACE_MASK == FIELD:
-                memory[target >> SPACE_BITS] = total
-            else:
-                numbers[_number_at(target, step)] = total
-        first += stride
+def _sweeper(scheme: Scheme, action: Callable[..., None], described: int) -> Callable[..., None]:
+    update, lanes, flat = device_function(action), scheme.lanes, 1 not in scheme.axes
+    pack = pack_size(scheme.bits)
+    shift, width = (lanes // pack).bit_length() - 1, len(scheme.components) * lanes
+    section_numbers = 6 * scheme.sections
 
-
-def _sweeper(scheme: Scheme, kind: str) -> Callable[..., None]:
-    update, lanes, flat = device_function(scalar_update(scheme, kind)), scheme.lanes, 1 not in scheme.axes
-    shift, width, section_numbers = (
-        lanes.bit_length() - 1,
-        len(scheme.components) * lanes,
-        6 * scheme.sections,
-    )
-
-    def sweep(job: Any, step: int, first: int, last: int, rank: int, size: int, arrays: Any) -> None:
-        """Step the active ones among the vectors `first` to `last`."""
+    def sweep(
+        job: Any, step: int, backwards: int, first: int, last: int, rank: int, size: int, arrays: Any
+    ) -> None:
+        """Act on the active ones among the vectors `first` to `last`, counted from either end."""
         memory, coefficients, profiles, descriptors, spans = arrays
-        ny, row_vectors, y_blocks = job[AT.ny], job[AT.row_vectors], job[AT.y_blocks]
-        y_stride, z_stride = job[AT.y_stride], job[AT.z_stride]
+        if backwards:
+            first, last = job[AT.vectors] - last, job[AT.vectors] - first
         epoch = job[AT.spans] + (step >> job[AT.epoch_shift]) * job[AT.epoch_spans]
-        item = first * lanes + rank
-        while item < last * lanes:
-            vector, lane = item >> shift, item & (lanes - 1)
-            row = _quotient(vector, row_vectors)
-            z = row if flat else _quotient(row, ny)
-            x, y = vector - row * row_vectors, 0 if flat else row - z * ny
-            span = np.uint64(epoch + 2 * ((z >> BLOCK_SHIFT) * y_blocks + (y >> BLOCK_SHIFT)))
-            if spans[span] <= x < spans[span + np.uint64(1)]:
+        vector, lane = first + (rank >> shift), rank * pack & (lanes - 1)
+        while vector < last:
+            descriptor = descriptors[np.uint64(job[described] + vector)]
+            row = _quotient(vector, job[AT.row_vectors])
+            z = row if flat else _quotient(row, job[AT.ny])
+            x, y = vector - row * job[AT.row_vectors], 0 if flat else row - z * job[AT.ny]
+            span = np.uint64(epoch + 2 * ((z >> BLOCK_SHIFT) * job[AT.y_blocks] + (y >> BLOCK_SHIFT)))
+            y_stride, z_stride = job[AT.y_stride], job[AT.z_stride]
+            # The descriptor is never -1, but asking has it loaded beside the span and not after it.
+            if (spans[span] <= x) & (x < spans[span + np.uint64(1)]) & (descriptor != -1):
                 update(
                     memory,
                     coefficients,
                     profiles,
-                    descriptors[np.uint64(job[AT.descriptors] + vector)],
+                    descriptor,
                     lane,
                     job[AT.origin] + z * z_stride + y * y_stride + x * width + lane,
                     job[AT.coefficients] + lane,
@@ -124,15 +115,18 @@ def _sweeper(scheme: Scheme, kind: str) -> Callable[..., None]:
                     y_stride,
                     z_stride,
                 )
-            item += size
+            vector += size >> shift
 
     return device_function(sweep)
 
 
 @cache
 def stepping(scheme: Scheme) -> Kernel:
-    """Steps `first` to `last` of every job. If they go `together`, one after another with the whole grid."""
-    sweep_h, sweep_e, header_size = _sweeper(scheme, "H"), _sweeper(scheme, "E"), len(AT)
+    """Steps `first` to `last` of every job. Teams of so many `blocks` take the jobs in turn."""
+    sweep_h = _sweeper(scheme, scripted_update(scheme, "H"), AT.h_descriptors)
+    sweep_e = _sweeper(scheme, scripted_update(scheme, "E"), AT.e_descriptors)
+    fetch = _sweeper(scheme, scripted_prefetch(scheme), AT.e_descriptors)
+    header_size, reach = len(AT), scheme.order // 2
 
     def step_jobs(
         headers: Any,
@@ -146,32 +140,40 @@ def stepping(scheme: Scheme) -> Kernel:
         sources: Any,
         weights: Any,
         numbers: Any,
+        arrivals: Any,
         first: int,
         last: int,
         slab: int,
-        together: int,
+        blocks: int,
     ) -> None:
-        arrays, program = (memory, coefficients, profiles, descriptors, spans), (sums, sources, weights)
-        team, teams = 0 if together else cuda.blockIdx.x, 1 if together else cuda.gridDim.x
-        rank = cuda.grid(1) if together else cuda.threadIdx.x
-        size = cuda.gridsize(1) if together else cuda.blockDim.x
+        arrays = memory, coefficients, profiles, descriptors, spans
+        program = stages, sums, sources, weights
+        team, teams = _quotient(cuda.blockIdx.x, blocks), _quotient(cuda.gridDim.x, blocks)
+        size = blocks * cuda.blockDim.x
+        rank, job = cuda.grid(1) - team * size, cuda.shared.array(header_size, np.int64)
         # Every thread of a team takes the same path through these loops, and so comes to every meeting.
         for start in range(team * header_size, len(headers), teams * header_size):
-            job = headers[start : start + header_size]
+            cuda.syncthreads()
+            for index in range(cuda.threadIdx.x, header_size, cuda.blockDim.x):
+                job[index] = headers[start + index]
+            cuda.syncthreads()
             for step in range(first, min(last, job[AT.steps])):
                 for stage in range(job[AT.first_stage], job[AT.last_stage] + 1):
-                    front = done = 0
-                    while stage == job[AT.middle_stage] and done < job[AT.vectors]:
-                        ahead = min(front + slab, job[AT.vectors])
-                        behind = max(front - job[AT.lag], 0) if front < ahead else front
-                        sweep_h(job, step, front, ahead, rank, size, arrays)
-                        sweep_e(job, step, done, behind, rank, size, arrays)
+                    front, done, total, backwards = 0, 0, job[AT.vectors], step & 1
+                    while stage == job[AT.middle_stage] and done < total:
+                        # E at a node needs H from `reach` planes before it to one fewer after it.
+                        lag = (reach - 1 + backwards) * job[AT.ny] * job[AT.row_vectors]
+                        ahead, beyond = min(front + slab, total), min(front + 2 * slab, total)
+                        behind = max(front - lag, 0) if front < ahead else front
+                        fetch(job, step, backwards, ahead, beyond, rank, size, arrays)
+                        sweep_h(job, step, backwards, front, ahead, rank, size, arrays)
+                        sweep_e(job, step, backwards, done, behind, rank, size, arrays)
                         front, done = ahead, behind
-                        _meet(together)
+                        _meet(blocks, team, arrivals)
                     if stage < job[AT.last_stage]:
-                        _add_up(stages[stage] + rank, stages[stage + 1], size, step, memory, numbers, program)
-                        _meet(together)
+                        add_up(stage, rank, size, step, memory, numbers, program)
+                        _meet(blocks, team, arrivals)
 
     real, indices, floats = f"float{scheme.bits}[::1]", "int64[::1]", "float64[::1]"
     tables = (indices, real, real, real, indices, "int32[::1]", indices, indices, indices, floats, floats)
-    return Kernel(step_jobs, (*tables, *["int64"] * 4))
+    return Kernel(step_jobs, (*tables, indices, *["int64"] * 4), repr(scheme))

@@ -30,7 +30,7 @@ def pretend(monkeypatch, ready, fault, gpus):
 
 
 def test_every_kernel_agrees_with_the_cpu_under_the_simulator(cuda):
-    command = [sys.executable, "-P", "-m", "pytest", "-q", Path(__file__).with_name("cuda_simulated.py")]
+    command = [sys.executable, "-P", "-m", "pytest", "-q", Path(__file__).with_name("cuda_agreement.py")]
     environment = os.environ | {"NUMBA_ENABLE_CUDASIM": "1"}
     result = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
@@ -53,7 +53,7 @@ def test_every_kernel_compiles_for_sm_90(cuda, monkeypatch):
         kernels += [card.clearing(real), *tape.taping(real, 32)]
     for kernel in kernels:
         ptx, _ = cuda.compile_ptx(
-            kernel.function, kernel.signature, cc=(9, 0), launch_bounds=card.BLOCK_THREADS
+            kernel.function, kernel.signature, cc=(9, 0), launch_bounds=(card.BLOCK_THREADS, 1)
         )
         assert ".target sm_90" in ptx and ".entry" in ptx
         # A load through the read-only cache could miss what another block wrote before a meeting.
@@ -94,6 +94,15 @@ def test_nothing_falls_back_to_the_cpu(command, tmp_path, monkeypatch):
         result = echolith(*command, "-o", tmp_path / "out.zarr", "--device", "cuda", *flags)
         assert result.exit_code == 2 and message in result.stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_an_inversion_needs_a_torch_with_cuda(monkeypatch, tmp_path):
+    monkeypatch.setattr(pytest.importorskip("torch").cuda, "is_available", lambda: False)
+    from echolith.inversion import invert
+
+    pretend(monkeypatch, True, None, 1)
+    with pytest.raises(EcholithError, match="torch has no CUDA"):
+        invert(tmp_path / "line.nc", tmp_path / "model", device="cuda")
 
 
 def test_workers_take_their_machines_gpus_in_turn(monkeypatch):

@@ -1,6 +1,8 @@
-"""Every CUDA kernel against the CPU. test_cuda.py runs this file with NUMBA_ENABLE_CUDASIM=1."""
+"""Every CUDA kernel against the CPU. test_cuda.py runs this file under the simulator.
 
-import time
+`make bench-gpu` runs it on a GPU.
+"""
+
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -8,7 +10,6 @@ import numpy as np
 import pytest
 import xarray as xr
 from input_files import echolith
-from numba.cuda.simulator import kernel as simulator
 from random_problems import ALL, TE, TM, random_problem
 
 from echolith import datasets, scenes, sim
@@ -41,16 +42,17 @@ ground: [{material: {permittivity: {uniform: [2, 3]}}}]
 antenna: {frequency: 1 GHz}
 record: {window: 1.5 ns, samples: 16}
 grid: {cell: 2 cm, absorber: 4, margin: 2 cm, order: 2}
+instrument: {noise: 0.001}
 classes: {plain: }
 """
 
 
 @pytest.fixture(autouse=True)
-def cheaper_simulator(monkeypatch):
-    """Its busy wait sleeps, and its arrays lose a wrapper that only records need."""
-    alive = simulator.BlockThread.is_alive
-    monkeypatch.setattr(simulator.BlockThread, "is_alive", lambda thread: time.sleep(1e-4) or alive(thread))
-    monkeypatch.setattr(simulator, "FakeWithinKernelCUDAArray", lambda array: array._ary)
+def fuller_simulator(monkeypatch):
+    if card.SIMULATED:
+        import cuda_simulator
+
+        cuda_simulator.extend(monkeypatch)
 
 
 @pytest.fixture(autouse=True)
@@ -72,23 +74,21 @@ def checked_arguments(monkeypatch):
 
 @pytest.fixture
 def batches(monkeypatch):
-    """The jobs of each batch, and whether they went together."""
+    """The jobs of each batch, and the blocks in each team."""
     start, made = batch.Batch.__init__, []
 
     def noted(self, card, jobs, *others, **named):
         start(self, card, jobs, *others, **named)
-        made.append(SimpleNamespace(jobs=jobs, together=self.together))
+        made.append(SimpleNamespace(jobs=jobs, team_blocks=self.team_blocks))
 
     monkeypatch.setattr(batch.Batch, "__init__", noted)
     return made
 
 
 @pytest.fixture
-def whole_grid(monkeypatch, batches):
-    """The simulator's cooperative grid has one block, which would never be worth choosing."""
-    monkeypatch.setattr(batch, "MEETING_ROUNDS", 0)
-    yield
-    assert all(each.together for each in batches)
+def teams(monkeypatch):
+    """Sets the blocks in a team, since models this small would never be given several."""
+    return lambda blocks: monkeypatch.setattr(batch, "team_size", lambda *_: blocks)
 
 
 def assert_agree(found, expected):
@@ -127,7 +127,8 @@ def with_wires(wiring, steps):
     ("problem", "dtype", "steps"),
     [((TE, (20, 1, 21), 8, "complex", 2), np.float64, 8), ((ALL, (13, 9, 10), 4, "real"), np.float32, 5)],
 )
-def test_the_whole_grid_steps_random_media_in_slabs(problem, dtype, steps, whole_grid):
+def test_the_whole_grid_steps_random_media_in_slabs(problem, dtype, steps, teams):
+    teams(4)
     mesh, media, wiring = random_problem(*problem, steps=steps)
     engine, wiring = Engine(mesh, media, dtype, lanes=8), with_wires(wiring, steps)
     expected = engine.run(wiring, snapshots=[steps, 3])
@@ -138,18 +139,16 @@ def test_the_whole_grid_steps_random_media_in_slabs(problem, dtype, steps, whole
         assert_agree(found.snapshots[name], expected.snapshots[name])
 
 
-def test_blocks_share_unlike_jobs_over_several_launches(monkeypatch, batches):
+@pytest.mark.parametrize("blocks", [1, 2])
+def test_teams_share_unlike_jobs_over_several_launches(blocks, monkeypatch, teams):
     requests, shares = [], []
     for nodes, steps in (((12, 1, 9), 6), ((20, 1, 10), 9), ((14, 1, 12), 4)):
         mesh, media, wiring = random_problem(TM, nodes, 2, "real", steps=steps)
         requests.append(Request(Engine(mesh, media, lanes=16), with_wires(wiring, steps)))
     alone = GPU.solve(requests[2:], lambda _: None)[0]
-    resident = card.Card.resident_blocks
-    monkeypatch.setattr(card.Card, "resident_blocks", lambda *arguments: 2 * resident(*arguments))
-    monkeypatch.setattr(batch, "MEETING_ROUNDS", 100)
-    monkeypatch.setattr(batch, "LAUNCH_ROUNDS", 500)
+    teams(blocks)
+    monkeypatch.setattr(batch, "LAUNCH_ROUNDS", 20)
     results = GPU.solve(requests, shares.append)
-    assert [(len(each.jobs), each.together) for each in batches] == [(1, False), (3, False)]
     assert len(shares) > 1 and sum(shares) == pytest.approx(3)
     np.testing.assert_array_equal(results[2].series, alone.series)
     for (engine, wiring, _), result in zip(requests, results, strict=True):
@@ -178,7 +177,7 @@ def test_a_bar_and_a_slanting_interface(batches):
     assert job.packed.media.couplings and len(job.series) > 2  # a probe, a drive and a circuit
 
 
-def test_a_3d_gprmax_model_through_the_command_line(tmp_path, whole_grid):
+def test_a_3d_gprmax_model_through_the_command_line(tmp_path):
     model = tmp_path / "model.in"
     model.write_text(
         "#domain: 0.07 0.07 0.07\n#dx_dy_dz: 0.01 0.01 0.01\n#time_window: 10\n#pml_cells: 2\n"
@@ -211,7 +210,7 @@ def test_fmcw_frames():
 def test_a_corpus_gathers_examples_into_launches(tmp_path, batches):
     (path := tmp_path / "plain.yaml").write_text(RECIPE)
     found, expected = (make_examples(load_recipe(path), 0, 2, device=device) for device in ("cuda", "cpu"))
-    assert [len(each.jobs) for each in batches] == [2, 2]
+    assert [len(each.jobs) for each in batches] == [2]
     for name in ("field", "ideal"):
         assert_agree(found[name], expected[name])
     result = echolith("generate", path, "-o", tmp_path / "out.zarr", "--count", 1, "--device", "cuda")
@@ -245,8 +244,8 @@ def test_batches_shrink_to_the_free_memory_and_then_are_refused(monkeypatch, bat
     monkeypatch.setattr(card.Card, "free_bytes", lambda _: 1000)
     with pytest.raises(EcholithError, match=r"needs at least 1 MB of GPU memory, and GPU 0"):
         sim.simulate(scenes.Scene(**LAYERS), device="cuda")
-    with pytest.raises(EcholithError, match="no GPU 1: this machine shows 1"):
-        open_device("cuda:1")
+    with pytest.raises(EcholithError, match="no GPU 99: this machine shows"):
+        open_device("cuda:99")
 
 
 @pytest.mark.parametrize(
@@ -267,14 +266,17 @@ def test_propagate_and_its_gradients(shape, models, steps, dtype, settings, monk
     settings |= {"sources": places[:, 0], "receivers": places[:, 1:], "absorber": 4, "threads": 1}
     weights = torch.tensor(rng.normal(size=(2, 2, steps)))
 
-    def results():
-        given = [torch.tensor(part.astype(dtype), requires_grad=True) for part in (*media, pulse)]
+    def results(device):
+        given = [
+            torch.tensor(part.astype(dtype), device=device, requires_grad=True) for part in (*media, pulse)
+        ]
         records = propagation.propagate(*given[:2], wavelet=given[2], spacing=0.01, dt=2e-11, **settings)
-        return records.detach(), *torch.autograd.grad((records * weights).sum(), given)
+        return records.detach(), *torch.autograd.grad((records * weights.to(device)).sum(), given)
 
-    expected = results()
-    monkeypatch.setattr(propagation, "checked_gpu", lambda _: GPU)
-    for found, reference in zip(results(), expected, strict=True):
-        assert_agree(found, reference)
+    expected = results("cpu")
+    if card.SIMULATED:
+        monkeypatch.setattr(propagation, "checked_gpu", lambda _: GPU)
+    for found, reference in zip(results("cpu" if card.SIMULATED else "cuda"), expected, strict=True):
+        assert_agree(found.cpu(), reference)
     # The second case steps its shots again from checkpoints, and has a residual outside the band.
     assert [len(each.jobs) for each in batches] == [2] * (4 if models else 2)
