@@ -53,7 +53,7 @@ def cells(row: Row, sizes: list[Inputs], cpu: bool) -> list[str]:
     """Small, large and peers. A row without a size is timed once."""
     sizes = sizes[:1] if row.kind == "none" else sizes
     for work in (row.work, *row.peers.values()):
-        if isinstance(work, Call):
+        if isinstance(work, Call) and row.warm:
             work.warm(sizes[0])
     costs = [row.work.cost(inputs, cpu) for inputs in sizes]
     peers = [f"{name}: {shown(peer.cost(sizes[-1], cpu))}" for name, peer in row.peers.items()]

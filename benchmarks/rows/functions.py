@@ -12,8 +12,8 @@ import h5py
 import numpy as np
 import torch
 import xarray as xr
+import yaml
 from matplotlib.figure import Figure
-from ruamel.yaml import YAML
 from scipy import fft, ndimage, signal
 
 from echolith import datasets, guidance, inversion, scenes, sim
@@ -25,6 +25,10 @@ from .row import Call, Given, Row, fresh, given, number
 LINE, SURVEY, FRAMES, VALUES, RUN = map(given, ("line", "survey", "frames", "samples", "run"))
 TRACES, CALIBRATION, ELEMENTS = map(given, ("traces", "calibration", "elements"))
 BEATS = Given(lambda inputs: inputs.frames.signal.values)
+MOMENTS, WAVELET = given("moments"), Given(lambda inputs: datasets.find_wavelet(inputs.survey))
+DISC = Given(lambda inputs: (np.hypot(*np.ix_(*inputs.moments.axes)) < 0.05) * (1.5 + 0j))
+WAVE = Given(lambda inputs: inputs.moments.incident([[0.7, 0.0]]))
+ARRAY = Given(lambda inputs: sim.CodedArray(0.008 * np.arange(inputs.count["array"]), 9e9))
 CHAIN = [{"step": "dewow"}, {"step": "remove_background"}, {"step": "gain"}]
 INSTRUMENT = scenes.Instrument(noise=0.01, time_jitter=1e-11, gain_jitter=0.01, bits=16)
 COPY = {"NumPy copy": Call(np.copy, VALUES)}
@@ -83,10 +87,17 @@ def gradient(side: int) -> None:
     records.square().sum().backward()
 
 
-def scattered(side: int) -> None:
-    moments = sim.Moments((side, side), 0.2 / side, 2e9)
-    disc = np.hypot(*np.ix_(*moments.axes)) < 0.05
-    moments.total(disc * 1.5 + 0j, moments.incident([[0.7, 0.0]]))
+def briefly_fitted(network: Any) -> None:
+    network.fit(steps=20)
+
+
+def patterns(array: Any) -> tuple[np.ndarray, np.ndarray]:
+    codes = array.random_codes(100)
+    return codes, array.pattern(codes)
+
+
+def learned_patterns(array: Any) -> None:
+    guidance.PatternNetwork(array).fit(*patterns(array), steps=20)
 
 
 def classifier(inputs: Inputs) -> torch.nn.Module:
@@ -113,7 +124,9 @@ SCENES = [
         "scenes.load",
         "line",
         given("line_file"),
-        peers={"ruamel.yaml": Call(YAML(typ="safe", pure=True).load, given("line_file"))},
+        peers={
+            "libyaml": Call(yaml.load, Given(lambda inputs: inputs.line_file.read_text()), yaml.CSafeLoader)
+        },
     ),
     row("scenes.opened", "line", given("line_file"), then=entered),
     row("scenes.save", "line", LINE, fresh(".yaml")),
@@ -144,7 +157,7 @@ SIM = [
     row("sim.property_maps", "grid", LINE, axis(18), axis(0.5)),
     row("sim.apply_instrument", "survey", VALUES, WINDOW / SAMPLES, INSTRUMENT, 1, peers=FFT),
     row("sim.gpr_dataset", "survey", Given(lambda inputs: inputs.samples[:, None]), 1e-11, units="1"),
-    Row("sim.Moments of a disc", "grid", Call(scattered, given("side"))),
+    Row("sim.Moments.total", "cells", Call(sim.Moments.total, MOMENTS, DISC, WAVE)),
 ]
 FILES = [
     row(
@@ -239,6 +252,8 @@ FMCW = [
 ]
 CORPORA = [
     row("datasets.load_recipe", "traces", given("traces_recipe")),
+    row("datasets.describe_recipe", "traces", given("traces_recipe")),
+    row("datasets.plot_recipe", "traces", given("traces_recipe"), then=drawn),
     row("datasets.recipes.builtin_recipes", "none"),
     row(
         "datasets.make_examples of B-scans, a tenth of them",
@@ -293,7 +308,7 @@ INVERSION = [
         RUN,
         Given(lambda inputs: fresh_examples(inputs.run, 200)),
     ),
-    row("inversion.load_prior for the first time", "none", Given(without_prior)),
+    row("inversion.load_prior for the first time", "none", Given(without_prior))._replace(warm=False),
     row("inversion.is_model", "panel", given("inverted")),
     row("inversion.open_model", "panel", given("inverted")),
     row("inversion.plot_model", "panel", given("inverted_model"), then=drawn),
@@ -304,4 +319,27 @@ INVERSION = [
         then=drawn,
     ),
 ]
-ROWS = [*SCENES, *SIM, *FILES, *PROCESSING, *FMCW, *CORPORA, *GUIDANCE, *INVERSION]
+PHYSICS_NETWORKS = [
+    row("datasets.find_wavelet", "survey", SURVEY),
+    row("datasets.sharpen", "stretch", given("stretch")),
+    row("datasets.UnrolledIsta and 20 steps", "none", WAVELET, then=briefly_fitted),
+    row("datasets.UnrolledHalfQuadratic and 20 steps", "none", WAVELET, then=briefly_fitted),
+    row("inversion.random_contrasts of 20 bodies", "cells", MOMENTS, 20),
+    row(
+        "sim.conjugate_gradients",
+        "cells",
+        MOMENTS,
+        DISC,
+        WAVE,
+        peers={"BiCGSTAB": Call(sim.Moments.total, MOMENTS, DISC, WAVE, 1e-4)},
+    ),
+    row(
+        "inversion.LearnedCG and 2 steps",
+        "cells",
+        MOMENTS,
+        then=lambda solver: solver.fit(inversion.random_contrasts(solver.moments, 8), 2),
+    ),
+    Row("sim.CodedArray and 100 patterns", "array", Call(patterns, ARRAY)),
+    Row("guidance.PatternNetwork and 20 steps", "array", Call(learned_patterns, ARRAY)),
+]
+ROWS = [*SCENES, *SIM, *FILES, *PROCESSING, *FMCW, *CORPORA, *GUIDANCE, *INVERSION, *PHYSICS_NETWORKS]

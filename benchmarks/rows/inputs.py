@@ -41,6 +41,9 @@ SIZES = {
     "people": Size("examples of a corpus of FMCW images, whose usual 13,440 would take too long", 96, 1344),
     "panel": Size("shots of a crosshole panel with 12 receivers", 2, 50),
     "grid": Size("nodes of a square grid", 2500, 400_000),
+    "stretch": Size("traces of that survey, of which all would take too long", 20, 5000),
+    "cells": Size("cells of a square grid for the method of moments", 256, 23_104),
+    "array": Size("elements of a coded array", 8, 320),
     "none": Size("", 1, 1),
 }
 GROUND = [
@@ -200,6 +203,10 @@ class Inputs:
     def samples(self) -> np.ndarray:
         return datasets.amplitudes(self.survey).signal.values[:, 0]
 
+    @property
+    def stretch(self) -> xr.Dataset:
+        return self.survey.isel(trace=slice(self.count["stretch"]))
+
     def survey_as(self, suffix: str) -> Path:
         if not (path := self.folder / f"survey{suffix}").exists():
             datasets.write(self.survey, path)
@@ -306,6 +313,11 @@ class Inputs:
     @cached_property
     def inverted_model(self) -> xr.Dataset:
         return inversion.open_model(self.inverted)
+
+    @cached_property
+    def moments(self) -> Any:
+        side = round(self.count["cells"] ** 0.5)
+        return sim.Moments((side, side), 0.2 / side, 2e9)
 
     @property
     def side(self) -> int:

@@ -83,13 +83,17 @@ class Call:
 
 
 class Row(NamedTuple):
-    """`kind` is a key of SIZES. `covers` names the public functions whose time this is."""
+    """`kind` is a key of SIZES. `covers` names the public functions whose time this is.
+
+    A call is first made once untimed, if `warm`.
+    """
 
     name: str
     kind: str
     work: Process | Call
     covers: tuple[str, ...] = ()
     peers: Mapping[str, Process | Call] = {}
+    warm: bool = True
 
 
 def settle() -> None:
