@@ -20,9 +20,7 @@ from ..sim.engines import ENGINES, require
 from ..sim.running import simulate
 from .formats.files import read
 from .runs import RunOptions, simulate_file
-
-MAX_LINES = 8
-CLIP_PERCENTILE = 99
+from .signal_plots import CLIP_PERCENTILE, MAX_LINES
 
 
 def compare(

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
-import tempfile
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -13,10 +11,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ..scenes.disk import FilePath, check_writable, writing
+from ..scenes.disk import FilePath, check_writable
 from ..scenes.errors import EcholithError
 from ..scenes.files import is_gprmax_input, opened
-from ..scenes.gprmax import check_for_gprmax, read_models
+from ..scenes.gprmax import read_models
 from ..scenes.scene import Scene
 from ..scenes.surveys import Rig
 from ..sim.devices import gpu_number
@@ -71,7 +69,9 @@ def simulate_file(
                 return _simulate([_Part(_shortened(scene, options))], path.stem, output, options)
             return _simulate_frames(scene, output, options)
     if options.engine == "gprmax":
-        return _run_in_gprmax(
+        from .gprmax_runs import run_in_gprmax
+
+        return run_in_gprmax(
             path,
             Path(output or path.with_name(_usual_name(path, options.traces or 1, options.first))),
             options,
@@ -213,31 +213,3 @@ def _joined(recordings: Sequence[Recording], scene: Scene) -> Recording:
             for name, (dims, values) in first.extras.items()
         },
     )
-
-
-def _run_in_gprmax(path: Path, output: Path, options: RunOptions) -> list[Path]:
-    """gprMax gets the file as it is. Its traces are merged, and its other files go beside them."""
-    from ..sim.engines.gprmax import run_input
-    from .formats.gprmax import read_traces
-
-    check_for_gprmax(path, options.allow_python)
-    if not options.geometry_only:
-        files.check_output(output, options.overwrite)
-    switches = ("geometry_only", "geometry_fixed", "allow_underresolved")
-    flags = [f"--{name.replace('_', '-')}" for name in switches if getattr(options, name)]
-    flags += ["-i", str(options.first)] if options.first > 1 else []
-    flags += ["-cpu_precision", options.precision] if options.precision else []
-    with tempfile.TemporaryDirectory(prefix="echolith-") as folder:
-        traces = run_input(path, folder, options.traces or 1, options.threads, flags)
-        others = [
-            file for file in sorted(Path(folder).rglob("*.*")) if file not in traces and file.suffix != ".log"
-        ]
-        copies = {output.parent / file.relative_to(folder): file for file in others}
-        if whole := len(traces) == 1 and files.is_gprmax_output(output):
-            copies = {output: traces[0]} | copies  # It may hold far fields and ports, which we do not read.
-        elif traces:
-            files.write(read_traces(traces).assign_attrs(engine="gprmax"), output, options.overwrite)
-        for target, file in copies.items():
-            with writing(target, options.overwrite) as draft:
-                shutil.copyfile(file, draft)
-    return [output] * (bool(traces) and not whole) + list(copies)

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from ..scenes.errors import EcholithError
+from ..scenes.plots import span_of
 from ..sim.signals import GPR_DIMENSIONS
 from .processing.axes import amplitudes, sample_interval, trace_spacing
 
@@ -73,12 +74,11 @@ def _draw_lines(axes: Axes, data: xr.DataArray, across: str, label: str) -> None
 
 def _draw_radargram(axes: Axes, data: xr.DataArray, across: str, limit: float) -> None:
     place, label = _horizontal_axis(data, across)
+    sample_interval(data.coords.to_dataset())  # Refuses uneven times, which an image cannot show.
     time = data["time"].values * 1e9
-    half_trace = (place[-1] - place[0]) / (len(place) - 1) / 2
-    half_sample = sample_interval(data.coords.to_dataset()) * 1e9 / 2
     axes.imshow(
         data.values[:: math.ceil(len(data) / MAX_COLUMNS_OF_PIXELS)].T,
-        extent=(place[0] - half_trace, place[-1] + half_trace, time[-1] + half_sample, time[0] - half_sample),
+        extent=(*span_of(place), *span_of(time)[::-1]),
         aspect="auto",
         cmap="gray",
         vmin=-limit,

@@ -3,7 +3,7 @@
 import io
 import textwrap
 from itertools import cycle
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
+from numpy.typing import NDArray
 
 from .bodies import Floats, PermittivityMap
 from .disk import FilePath, writing
@@ -95,6 +96,12 @@ def draw_stations(axes: Axes, scene: Scene, view: View) -> list[Artist]:
         *axes.plot(*sources, "v", color="#d62728", markersize=6, label="transmitter"),
         *axes.plot(*receivers, "o", color="#1f4fb4", markersize=2.5, label="receiver"),
     ]
+
+
+def span_of(centres: NDArray[Any]) -> tuple[float, float]:
+    """The outer edges of evenly spaced pixels."""
+    half = (centres[-1] - centres[0]) / (2 * max(len(centres) - 1, 1)) or 0.5
+    return centres[0] - half, centres[-1] + half
 
 
 def label_view(axes: Axes, view: View) -> None:

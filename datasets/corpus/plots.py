@@ -12,6 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from ...scenes.disk import FilePath
+from ...scenes.plots import span_of
 from .batches import EXAMPLE
 from .plan import TABLE_CHUNK
 from .reading import class_names, open_corpus, sample_intervals
@@ -155,8 +156,8 @@ def _line_over_targets(mask: NDArray[Any]) -> int:
 
 def _draw_section(axes: Axes, example: xr.Dataset) -> None:
     permittivity = np.ma.masked_where(example["metal"].values, example["permittivity"].values)
-    left, right = _edges(example["x"].values)
-    top, bottom = _edges(example["depth"].values)
+    left, right = span_of(example["x"].values)
+    top, bottom = span_of(example["depth"].values)
     axes.set_facecolor(METAL)
     image = axes.imshow(
         permittivity, extent=(left, right, bottom, top), aspect="auto", cmap="YlGnBu", norm=LogNorm(1, 81)
@@ -172,8 +173,8 @@ def _draw_section(axes: Axes, example: xr.Dataset) -> None:
 def _draw_radargram(axes: Axes, example: xr.Dataset, name: str, level: float, boxes: NDArray[Any]) -> None:
     signal, places = example[name].values, example["position"].values
     moving = np.ptp(places) > 1e-6
-    left, right = _edges(places if moving else np.arange(len(places)))
-    top, bottom = _edges(_nanoseconds(example))
+    left, right = span_of(places if moving else np.arange(len(places)))
+    top, bottom = span_of(_nanoseconds(example))
     axes.imshow(signal.T, extent=(left, right, bottom, top), aspect="auto", cmap="gray", clim=(-level, level))
     pixel = np.array([right - left, bottom - top]) / signal.shape
     for start, stop in boxes[boxes[:, 0, 0] >= 0].transpose(0, 2, 1):
@@ -182,8 +183,3 @@ def _draw_radargram(axes: Axes, example: xr.Dataset, name: str, level: float, bo
     axes.set_xlabel("x (m)" if moving else "Trace", fontsize=9)
     axes.set_ylabel("Time (ns)", fontsize=8, labelpad=2)
     _name(axes, name)
-
-
-def _edges(centres: NDArray[Any]) -> tuple[float, float]:
-    half = (centres[-1] - centres[0]) / (2 * max(len(centres) - 1, 1)) or 0.5
-    return centres[0] - half, centres[-1] + half

@@ -15,6 +15,7 @@ import psutil
 
 from ...scenes.errors import EcholithError
 from ...sim.devices import RANK
+from ...sim.fdtd.team import available_cores
 from .batches import Batch, Make, compute
 
 THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -123,8 +124,7 @@ class LocalPool:
 
 def default_workers() -> int:
     """One for each core that this process may use, as far as memory allows."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return max(1, min(cores, psutil.virtual_memory().available // WORKER_BYTES))
+    return max(1, min(available_cores(), psutil.virtual_memory().available // WORKER_BYTES))
 
 
 def workers_died(start: int) -> EcholithError:

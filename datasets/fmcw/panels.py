@@ -9,6 +9,7 @@ from matplotlib.lines import Line2D
 from ...scenes.files import from_json
 from ...scenes.fmcw import FmcwScene
 from ...scenes.fmcw.plan import draw_targets
+from ...scenes.plots import span_of
 from .spectra import Array
 
 DYNAMIC_RANGE = 70.0  # dB
@@ -32,12 +33,8 @@ def colour_limits(levels: Array) -> Limits:
 def draw_levels(axes: Axes, x: Array, y: Array, levels: Array, limits: Limits | None = None) -> QuadMesh:
     """`levels` is (y, x), in dB."""
     low, high = limits or colour_limits(levels)
-    return axes.pcolormesh(_edges(x), _edges(y), levels, vmin=low, vmax=high, cmap="magma", rasterized=True)
-
-
-def _edges(centres: Array) -> Array:
-    half = (centres[-1] - centres[0]) / (2 * max(len(centres) - 1, 1)) or 0.5
-    return np.linspace(centres[0] - half, centres[-1] + half, len(centres) + 1)
+    x, y = (np.linspace(*span_of(centres), len(centres) + 1) for centres in (x, y))
+    return axes.pcolormesh(x, y, levels, vmin=low, vmax=high, cmap="magma", rasterized=True)
 
 
 def draw_image(axes: Axes, image: xr.DataArray, micro: bool, limits: Limits | None = None) -> QuadMesh:
