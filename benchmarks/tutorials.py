@@ -15,7 +15,7 @@ from timing import ECHOLITH, PICTURES, RESULTS
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from tutorial_pages import TUTORIALS, follow
 
-DRAWN = ("pulse", "mine", "found", "before", "after", "slab")
+DRAWN = ("pulse", "mine", "found", "before", "after", "slab", "model", "model_merged")
 # Model-labelled: the bars of the IDS wall's first profile, in metres and nanoseconds, read off its picture.
 WALL = {0.05: 1.1, 0.25: 1.2, 0.43: 1.1, 0.6: 1.2, 0.78: 1.2, 1.07: 1.2, 1.27: 1.3, 1.44: 1.2, 1.65: 1.1}
 NEAR_M, LATEST_NS = 0.05, 2.5

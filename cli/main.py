@@ -31,6 +31,10 @@ class Commands(click.Group):
         command: click.Command = import_module(f".{cmd_name}", __package__).command
         return command
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """`echolith model.in` stands for `python -m gprMax model.in`."""
+        return super().parse_args(ctx, ["simulate"] * "".join(args[:1]).lower().endswith(".in") + args)
+
     def invoke(self, ctx: click.Context) -> object:
         with warnings.catch_warnings(), stoppable():
             warnings.simplefilter("default", EcholithWarning)

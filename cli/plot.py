@@ -16,8 +16,11 @@ import click
 @click.option(
     "--trace", type=click.IntRange(1), help="Whose wave to show, from 1. By default the middle trace."
 )
+@click.option("--component", metavar="NAME", help="Of stored signals, such as Hx. By default the main one.")
 @click.option("--overwrite", is_flag=True, help="Replace the output if it exists.")
-def command(thing: Path, output: Path | None, trace: int | None, overwrite: bool) -> None:
+def command(
+    thing: Path, output: Path | None, trace: int | None, component: str | None, overwrite: bool
+) -> None:
     """Draw a scene, a recipe, signals, a corpus or an inverted model.
 
     \b
@@ -33,5 +36,5 @@ def command(thing: Path, output: Path | None, trace: int | None, overwrite: bool
     if thing.is_dir() and inversion.is_model(thing):
         scenes.save_figure(inversion.plot_model(thing), output, overwrite)
     else:
-        plot(thing, output, None if trace is None else trace - 1, overwrite)
+        plot(thing, output, None if trace is None else trace - 1, overwrite, component)
     click.echo(f"Wrote {output}")

@@ -1,21 +1,33 @@
 """Draw whatever a path holds, in the form that the output's suffix names."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from .. import datasets, scenes, sim
 from ..scenes.disk import FilePath, check_writable
 from ..scenes.errors import EcholithError
+from ..scenes.model import suggest
 from ..scenes.plots import PICTURE_SUFFIXES, save_figure
 from .previews import is_recipe, plot_recipe
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 SCENE_SUFFIXES = ("", ".yaml", ".yml", ".json", ".in")
 SUFFIXES = (*PICTURE_SUFFIXES, ".gif", ".vtkhdf")
 
 
-def plot(source: FilePath, output: FilePath, trace: int | None = None, overwrite: bool = False) -> None:
+def plot(
+    source: FilePath,
+    output: FilePath,
+    trace: int | None = None,
+    overwrite: bool = False,
+    component: str | None = None,
+) -> None:
     """Write a picture of a scene, recipe, signals or corpus; a .gif of the wave; or a .vtkhdf for ParaView.
 
     A scene's wave is simulated first. `trace`, counted from 0, picks the shot whose wave is shown.
+    `component` picks one of stored signals, such as Hx.
     """
     source, suffix = Path(source), Path(output).suffix.lower()
     if suffix not in SUFFIXES:
@@ -23,7 +35,9 @@ def plot(source: FilePath, output: FilePath, trace: int | None = None, overwrite
     check_writable(output, overwrite)
     if (source / "report.html").is_file():
         raise EcholithError(f"{source} has its pictures in {source / 'report.html'}. Open that in a browser.")
-    if is_recipe(source):
+    if component:
+        save_figure(_plot_component(source, component), output, overwrite)
+    elif is_recipe(source):
         save_figure(plot_recipe(source), output, overwrite)
     elif source.suffix.lower() in SCENE_SUFFIXES and not source.is_dir():
         with scenes.opened(source) as scene:
@@ -40,6 +54,16 @@ def plot(source: FilePath, output: FilePath, trace: int | None = None, overwrite
         save_figure(datasets.plot_corpus(source), output, overwrite)
     else:
         save_figure(datasets.plot_signals(datasets.read(source)), output, overwrite)
+
+
+def _plot_component(source: Path, component: str) -> "Figure":
+    signals = datasets.read(source)
+    main = str(signals.attrs.get("component", "signal"))
+    names = {main: "signal"} | {str(name): str(name) for name in signals if "time" in signals[name].dims}
+    for name, variable in names.items():
+        if name.casefold() == component.casefold():
+            return datasets.plot_signals(signals, variable)
+    raise EcholithError(f"{source} has no component {component!r}. {suggest(component, names)}")
 
 
 def _plot_scene(

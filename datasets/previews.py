@@ -28,7 +28,11 @@ def is_recipe(name_or_path: FilePath) -> bool:
     """Whether it is a built-in recipe's name, or a YAML file with a key that only recipes have."""
     path = Path(name_or_path)
     if path.is_file() and path.suffix.lower() in (".yaml", ".yml"):
-        return bool(re.search(f"^({'|'.join(RECIPE_KEYS)}) *:", read_text(path), re.MULTILINE))
+        from ..scenes.documents import Document
+
+        # The search spares most scenes a second parse.
+        suspect = re.search(f"({'|'.join(RECIPE_KEYS)})[\"' ]*:", read_text(path))
+        return bool(suspect and Document(path).data.keys() & set(RECIPE_KEYS))
     if path.suffix or path.exists():
         return False
     from .recipes.loading import builtin_recipes

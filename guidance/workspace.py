@@ -10,7 +10,7 @@ from safetensors import SafetensorError
 
 from ..scenes.disk import FilePath, read_text, writing
 from ..scenes.errors import EcholithError
-from ..scenes.replacing import install, scratch_in, uninterrupted
+from ..scenes.replacing import duplicate, install, scratch_in, uninterrupted
 from .runs import RECORD, WEIGHTS, Record
 
 SUFFIX, LOCK, SCRATCH = ".unfinished", "lock", "scratch"
@@ -51,11 +51,12 @@ def workspace(out: FilePath, record: Record, overwrite: bool) -> Iterator[Path]:
                 draft.write_text(text, "utf-8")
             yield folder
             check_output(out, overwrite)
-            shutil.copy(plan, folder)
             with scratch_in(out.parent) as scratch:
-                # A copy, so that a job that is killed now can still be resumed.
-                unwanted = shutil.ignore_patterns(SCRATCH, LOCK, ".*")
-                whole = shutil.copytree(folder, scratch / out.name, ignore=unwanted)
+                # A duplicate, so that a job that is killed now can still be resumed.
+                (whole := scratch / out.name).mkdir()
+                for part in (plan, *folder.glob("[!.]*")):
+                    if part.name not in (SCRATCH, LOCK):
+                        duplicate(part, whole / part.name)
                 with uninterrupted():
                     install(whole, out, DERIVED)
                     folder.rename(scratch / folder.name)
@@ -63,5 +64,6 @@ def workspace(out: FilePath, record: Record, overwrite: bool) -> Iterator[Path]:
         raise EcholithError(f"another job is writing {out}. Wait for it, or choose another name.") from None
     except (OSError, SafetensorError) as error:
         raise EcholithError(
-            f"{out} could not be written: {error}. Free space or choose another place."
+            f"{out} could not be written: {getattr(error, 'strerror', None) or error}. "
+            "Free space, and repeat the command to resume."
         ) from None

@@ -74,7 +74,7 @@ def install(finished: Path, path: Path, own: Collection[str] | None = None) -> N
     with uninterrupted(), scratch_in(path.parent) as scratch:
         for entry in path.iterdir() if own is not None else ():
             if entry.name not in (own or ()) and not os.path.lexists(finished / entry.name):
-                _duplicate(entry, finished / entry.name)
+                duplicate(entry, finished / entry.name)
         # Hidden first, so that the old result never lies under the new one's working name.
         new = finished if is_draft(finished) else finished.rename(scratch / "new")
         try:
@@ -85,11 +85,12 @@ def install(finished: Path, path: Path, own: Collection[str] | None = None) -> N
             raise
 
 
-def _duplicate(source: Path, copy: Path) -> None:
+def duplicate(source: Path, copy: Path) -> None:
+    """By hard links, which need no space, where the disk has them."""
     if source.is_dir() and not source.is_symlink():
         copy.mkdir()
         for entry in source.iterdir():
-            _duplicate(entry, copy / entry.name)
+            duplicate(entry, copy / entry.name)
         return
     try:
         os.link(source, copy, follow_symlinks=False)

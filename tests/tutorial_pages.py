@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 DOCS = Path(__file__).parents[1] / "docs"
-TUTORIALS = ("tutorials/antenna.md", "tutorials/site.md", "tutorials/inversion.md")
+TUTORIALS = ("tutorials/antenna.md", "tutorials/site.md", "tutorials/inversion.md", "gprmax.md")
 
 
 def follow(page: str) -> Iterator[list[str]]:
