@@ -12,8 +12,8 @@ import click
 @click.option(
     "--network",
     metavar="NAME",
-    help="cnn, wide or vgg16 for traces, locator for B-scans, transformer for volumes, counter or "
-    "counter-large for FMCW images [default: the first that fits].",
+    help="cnn, wide or vgg16 for traces, locator for B-scans, transformer for volumes, counter, "
+    "counter-large or cross for FMCW images [default: the first that fits].",
 )
 @click.option("--labelled", type=int, metavar="N", help="Use only N training examples [default: all].")
 @click.option("--epochs", type=int, metavar="N", help="Passes over them [default: by the network].")

@@ -10,11 +10,11 @@ import xarray as xr
 from numpy.typing import NDArray
 from pydantic import Field
 from scipy.ndimage import median_filter
-from scipy.signal import correlate
 from torch import Tensor
 
 from ..datasets.corpus.reading import sample_intervals
-from ..datasets.fmcw.processing import range_doppler
+from ..datasets.fmcw.processing import antenna_rows, range_doppler
+from ..datasets.fmcw.spectra import phase_steps
 from ..datasets.labels.envelopes import envelope
 from ..datasets.processing.axes import amplitudes, distance_along_line, sample_interval
 from ..datasets.processing.interpolation import advance, sample_at
@@ -163,7 +163,7 @@ class Inputs(Model):
         theirs = sample_at(mean, np.arange(0, len(mean), stride), stride)
         # A B-scan network knows many pulses, so there only the envelopes can be matched.
         guides = [wave if self.kind == "trace" else envelope(wave) ** 2 for wave in (theirs, typical)]
-        match = correlate(*guides)
+        match = np.correlate(guides[0], guides[1], "full")
         best = int(np.abs(match).argmax())
         gain = np.sign(match[best]) * np.abs(typical).max() / np.abs(mean).max()
         return (best + 1 - len(typical)) * stride, float(gain)
@@ -174,7 +174,18 @@ class Inputs(Model):
             raise EcholithError(
                 "this recording is too short for a micro image. Record more frames than chirps."
             )
-        both = np.stack([images["macro"].values, images["micro"].values], 1)
+        views = [images["macro"].values, images["micro"].values]
+        if self.shape[0] > len(views):
+            spectra, antennas = range_doppler(frames, per_receiver=True), antenna_rows(frames).values()
+            views += [
+                phase_steps(spectra[name].values, row) for row in antennas for name in ("macro", "micro")
+            ]
+            if len(views) != self.shape[0]:
+                raise EcholithError(
+                    "this network reads phases, from receivers that this recording lacks. "
+                    "Train on a recipe without `phases`, or on one from `echolith calibrate`."
+                )
+        both = np.stack(views, 1)
         steps = [np.ptp(images[axis].values[:2]) for axis in ("doppler", "range")]
         if both.shape[1:] != self.shape or not np.allclose(steps, self.steps, rtol=0.05):
             raise EcholithError(

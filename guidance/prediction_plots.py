@@ -1,5 +1,7 @@
 """A network's findings, drawn on the radargram."""
 
+from collections import Counter
+
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
@@ -15,21 +17,22 @@ from .inputs import Array, first_receiver
 from .runs import Run
 
 Table = dict[str, Array]
+PLACES = {"distance_m": "Distance (m)", "time_s": "Time (s)"}
 SHOWN = {"trace": 120, "frames": 120, "scan": 6, "volume": 6}  # examples of a corpus
 
 
 def plot_findings(run: Run, data: xr.Dataset, rows: Table, objects: Table) -> Figure:
-    """A strip of labels over the signals, with intervals or boxes. Of a corpus, only the first examples."""
+    """Labels or counts over the signals, with intervals or boxes. Of a corpus, only the first examples."""
     figure = Figure((10, 4.5), layout="constrained")
-    strip, axes = figure.subplots(2, sharex=True, height_ratios=(1, 16))
     corpus, kind = "field" in data, run.inputs.kind
+    counted = kind == "frames" and all(label.isdecimal() for label in run.classes)
+    strip, axes = figure.subplots(2, sharex=True, height_ratios=(10 if counted else 1, 16))
     if corpus:
         data = data.isel(example=slice(SHOWN[kind]))
         rows = {name: column[: SHOWN[kind]] for name, column in rows.items()}
-    counter = next(iter(rows))
-    name = "distance_m" if "distance_m" in rows else counter
+    name = next(name for name in (*PLACES, *rows) if name in rows)
     places = rows[name]
-    axes.set_xlabel("Distance (m)" if name == "distance_m" else name.capitalize())
+    axes.set_xlabel(PLACES.get(name, name.capitalize()))
     image, depths = _images(data) if kind == "frames" else _radargram(data)
     axes.set_ylabel("Range (m)" if kind == "frames" else "Time (ns)")
 
@@ -43,6 +46,9 @@ def plot_findings(run: Run, data: xr.Dataset, rows: Table, objects: Table) -> Fi
     )
     axes.set(xlim=edges[[0, -1]], ylim=depths[[-1, 0]])
 
+    if counted:
+        _draw_counts(strip, run, rows, edges)
+        return figure
     colours = {label: f"C{number}" for number, label in enumerate(run.classes)}
     for label, colour in colours.items():
         own = rows["label"] == label
@@ -60,6 +66,24 @@ def plot_findings(run: Run, data: xr.Dataset, rows: Table, objects: Table) -> Fi
     ).get_texts():
         text.set_parse_math(False)
     return figure
+
+
+def _draw_counts(axes: Axes, run: Run, rows: Table, edges: Array) -> None:
+    lines = {
+        "true_label": ("true", "0.8", 6),
+        "label": ("class", "C0", 2.5),
+        "caption_label": ("caption", "C1", 1),
+    }
+    for column, (name, colour, width) in lines.items():
+        if column in rows:
+            counts = [float(label) if label.isdecimal() else np.nan for label in rows[column]]
+            axes.stairs(counts, edges, baseline=None, color=colour, linewidth=width, label=name)
+    axes.set(ylabel="People", ylim=(-0.3, max(map(int, run.classes)) + 0.3))
+    axes.locator_params("y", integer=True)
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, frameon=False, borderaxespad=0)
+    if "caption" in rows:
+        ((caption, _),) = Counter(filter(None, rows["caption"])).most_common(1)
+        axes.set_title(f"Most often: {caption}", loc="left", fontsize="medium", parse_math=False)
 
 
 def _edges(centres: Array) -> Array:

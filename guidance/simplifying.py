@@ -12,8 +12,9 @@ from torch import Tensor, nn
 from ..datasets.threads import one_thread
 from .evidence.bins import THRESHOLD
 from .evidence.layers import Layer
-from .explanation.candidates import Table, measure
+from .explanation.candidates import measure
 from .explanation.subject import Subject
+from .explanation.tree import path_length, signal_features
 from .fitting import seeded
 from .inputs import Array
 from .networks import Batch, Network
@@ -34,7 +35,7 @@ def simplify(network: Network, record: Record, corpus: xr.Dataset, training: Bat
     The rest of the network stays, so that a head's weights decide its path length, as the surrogate assumes.
     """
     subject = Subject(Layer(network, Run.layer), corpus, record.classes, THRESHOLD)
-    train, _, test = signal_features(measure(subject))
+    train, _, test = signal_features(measure(subject))[2]
     elements = [torch.as_tensor(sample.elements) for sample in (subject.train, subject.test)]
     head = nn.Linear(network.head.in_features, network.head.out_features).requires_grad_(False)
     head.load_state_dict(network.head.state_dict())
@@ -55,16 +56,6 @@ def simplify(network: Network, record: Record, corpus: xr.Dataset, training: Bat
         regularise(head, labelled, training.labels, elements[0][some], train[some.numpy()], strength)
     network.head.load_state_dict(head.state_dict())
     return {"before": before, "after": scores()}
-
-
-def signal_features(table: Table) -> list[Array]:
-    usable = np.isfinite(np.vstack(table.values)).all(0) & [not each.simulated for each in table.candidates]
-    scales = np.abs(table.values[0][:, usable]).mean(0).clip(1e-300)
-    return [(values[:, usable] / scales).clip(-1e30, 1e30) for values in table.values]
-
-
-def path_length(tree: Any, features: Array) -> float:
-    return float(tree.decision_path(features).sum() / len(features) - 1)
 
 
 def fit_tree(features: Array, answers: Array) -> Any:

@@ -48,6 +48,10 @@ def read_batch(
         places = corpus["interval"].values[examples] / windows
     elif inputs.kind == "scan":
         places = _objects(corpus, examples, objects)
+    elif inputs.kind == "frames" and "person_range" in corpus:
+        places = np.nan_to_num(
+            corpus["person_range"].values[examples, :, None] / inputs.steps[1], nan=np.inf, posinf=np.inf
+        )
     numbers = torch.tensor([classes.index(label) for label in labels])
     return Batch(signals, numbers, torch.as_tensor(places, dtype=torch.float32))
 

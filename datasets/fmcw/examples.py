@@ -41,4 +41,4 @@ def make_examples(recipe: Recipe, start: int, stop: int, gpu: Device | None = No
         frames = layout.frames[max(start - recording * each, 0) : stop - recording * each]
         parts.append(record_examples(recipe, layout, recording, frames, gpu))
     examples = parts[0] if len(parts) == 1 else xr.concat(parts, "example")
-    return examples.assign_coords(axes(layout.radar)).assign_attrs(kind="fmcw")
+    return examples.assign_coords(axes(layout.radar, layout.labels)).assign_attrs(kind="fmcw")

@@ -30,11 +30,13 @@ class Labels(Model):
     """One frame in `every` is an example. With `raw` its samples are kept too. `floor` is that of the images.
 
     Recordings share a number of `rooms`, and those of the split `unseen` share `unseen_rooms` others;
-    by default each has its own. `max_people` is the length of the per-person labels.
+    by default each has its own. `max_people` is the length of the per-person labels. With `phases` each image
+    is joined by the turn of phase between neighbouring receivers, which tells an echo's direction.
     """
 
     every: Count = 1
     raw: bool = False
+    phases: bool = False
     floor: Decibels = -60.0
     rooms: Count | None = None
     unseen_rooms: Count | None = None
@@ -90,6 +92,10 @@ class Layout:
             )
         if radar.chirps < 2:
             raise FieldError(("radar", "chirps"), "one chirp a frame shows no speed. Send more.")
+        if self.labels.phases and radar.channels < 2:
+            raise FieldError(
+                ("labels", "phases"), "one receiver tells no direction. Remove it, or add receivers."
+            )
         if scene.frames < radar.chirps:
             raise FieldError(
                 ("record", "frames"), f"a micro image needs {radar.chirps} frames. Record that many or more."
@@ -97,7 +103,11 @@ class Layout:
         for field, value in _shape(scene).items():
             if value != _shape(model)[field]:
                 raise FieldError(field, "all examples share their axes, so it cannot vary. Give one value.")
-        size = radar.chirps * radar.samples * (16 + self.labels.raw * 8 * radar.channels)
+        size = (
+            radar.chirps
+            * radar.samples
+            * (16 + self.labels.phases * 32 + self.labels.raw * 8 * radar.channels)
+        )
         if (scene.frames - radar.chirps) // self.labels.every * size > MAX_RECORDING_BYTES:
             raise FieldError(
                 ("record", "frames"),

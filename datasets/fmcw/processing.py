@@ -133,6 +133,16 @@ def range_angle(
     return xr.DataArray(np.array(maps), coords, ("frame", "angle", "range"), plane, DECIBELS)
 
 
+def antenna_rows(frames: xr.Dataset) -> dict[str, NDArray[np.intp]]:
+    """For azimuth and elevation, as far as they can be told, the receivers that stand in a row, in order."""
+    rows = {}
+    for plane in ("azimuth", "elevation"):
+        with suppress(EcholithError):
+            chosen, places = _antenna_row(Sweep.of(frames).frames, plane)
+            rows[plane] = chosen[places.argsort(kind="stable")]
+    return rows
+
+
 def _antenna_row(frames: xr.DataArray, plane: str) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
     if plane not in ("azimuth", "elevation"):
         raise EcholithError(f"{plane!r} is not a plane. Give azimuth or elevation.")

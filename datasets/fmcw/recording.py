@@ -10,22 +10,25 @@ from ...scenes.fmcw.people import ACTIVITIES
 from ...scenes.fmcw.tracks import Tracks
 from ...sim.devices import Device
 from ...sim.fmcw.body import CHEST, UP, rest_points
+from ...sim.fmcw.signals import fmcw_dataset
 from ...sim.fmcw.synthesis import Scattering, Synthesiser
 from ..examples import describe_draws
 from ..recipes.recipe import Recipe
 from .captions import caption
 from .layout import Labels, Layout
-from .spectra import Array, chirp_means, image, range_spectra
+from .processing import antenna_rows
+from .spectra import Array, chirp_means, decibels, doppler_spectra, phase_steps, power, range_spectra
 
 IMAGES = ("example", "image", "doppler", "range")
 PER_PERSON = ("example", "person")
 
 
-def axes(radar: Radar) -> dict[str, Any]:
+def axes(radar: Radar, labels: Labels) -> dict[str, Any]:
     bins = np.arange(radar.samples if radar.iq else radar.samples // 2)
     speeds = (np.arange(radar.chirps) - radar.chirps // 2) * radar.speed_resolution
+    planes = ["", *(f"_{plane}" for plane in _rows(radar, labels))]
     return {
-        "image": np.array(["macro", "micro"], object),
+        "image": np.array([name + plane for plane in planes for name in ("macro", "micro")], object),
         "doppler": ("doppler", speeds, {"units": "m/s"}),
         "micro_speed": ("doppler", speeds * radar.repetition / radar.frame_interval, {"units": "m/s"}),
         "range": ("range", bins * radar.range_resolution, {"units": "m"}),
@@ -50,9 +53,10 @@ def record_examples(
         for name, (dimension, value, *attrs) in shared.items()
     }
     times = np.array(frames) * scene.radar.frame_interval
+    units = {"units": "dB, and rad for the phases" if layout.labels.phases else "dB"}
     variables |= {
-        "field": (IMAGES, field, {"units": "dB"}),
-        "ideal": (IMAGES, ideal, {"units": "dB"}),
+        "field": (IMAGES, field, units),
+        "ideal": (IMAGES, ideal, units),
         "frame": ("example", np.array(frames)),
         "time": ("example", times, {"units": "s"}),
         "clipped_share": ("example", clipped),
@@ -69,15 +73,29 @@ def _images(
     synthesiser, chirps = Synthesiser(scene, Scattering(scene, gpu)), scene.radar.chirps
     downward, needed = scene.radar.sweep == "down", range(frames[0] + 1 - chirps, frames[-1] + 1)
     means, macro, clipped, raw = [], [], [], []
+    antennas = _rows(scene.radar, labels).values()
+
+    def views(rows: Array) -> list[Array]:
+        spectra = doppler_spectra(rows)
+        levels = decibels(power(spectra).mean(axis=0), labels.floor)
+        return [levels, *(phase_steps(spectra, row) for row in antennas)]
+
     for frame, (samples, count) in zip(needed, synthesiser.frames(needed), strict=True):
         means.append(chirp_means(samples))
         if frame in frames:
-            macro.append(image(range_spectra(samples, downward), labels.floor))
+            macro.append(views(range_spectra(samples, downward)))
             clipped.append(count / samples.view(np.float32).size)
             raw += [samples] * labels.raw
     rows = range_spectra(np.stack(means, axis=1), downward)
-    micro = [image(rows[:, frame - frames[0] :][:, :chirps], labels.floor) for frame in frames]
-    return np.stack([macro, micro], axis=1), np.array(clipped), raw
+    micro = [views(rows[:, frame - frames[0] :][:, :chirps]) for frame in frames]
+    images = np.stack([macro, micro], axis=2)
+    return images.reshape(len(frames), -1, *images.shape[-2:]), np.array(clipped), raw
+
+
+def _rows(radar: Radar, labels: Labels) -> dict[str, Array]:
+    if not labels.phases:
+        return {}
+    return antenna_rows(fmcw_dataset(np.zeros((1, radar.channels, radar.chirps, radar.samples)), radar))
 
 
 def _people(scene: FmcwScene, times: Array, slots: int) -> dict[str, Any]:

@@ -58,6 +58,12 @@ def decibels(powers: Array, floor: float) -> NDArray[np.float32]:
     return np.asarray(np.maximum(levels, floor), np.float32)  # Rounding must not go below it.
 
 
+def phase_steps(spectra: Array, row: Array) -> NDArray[np.float32]:
+    """The turn of phase from each receiver of `row` to its neighbour, for (..., receiver, doppler, range)."""
+    steps = spectra[..., row[1:], :, :] * spectra[..., row[:-1], :, :].conj()
+    return np.asarray(np.angle(steps.sum(axis=-3)), np.float32)
+
+
 def image(rows: Array, floor: float, mti: bool = True) -> NDArray[np.float32]:
     """From (receiver, row, range) to dB on (doppler, range), as the mean power of the receivers."""
     return decibels(power(doppler_spectra(rows, mti)).mean(axis=-3), floor)

@@ -11,7 +11,7 @@ from ...scenes.targets import Pipe
 from ..fmcw.captions import NUMBERS
 
 INTACT = "intact ground"
-NOUNS = {"rebar_row": "rebar layer", "permittivity_map": "body", "fractal_box": "body", "voxels": "body"}
+NOUNS = {"rebar_row": "rebar layer", "array": "body", "fractal": "body", "voxels": "body"}
 MOST_KINDS = 4
 ROUNDING = ((0.5, 0.05), (2.0, 0.25), (np.inf, 1.0))  # down to each depth, its step in metres
 

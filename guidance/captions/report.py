@@ -65,7 +65,7 @@ def latent_map(reading: Reading, said: Array) -> Figure:
     for axes, (title, groups) in zip(figure.subplots(1, 2, sharey=True), colourings.items(), strict=True):
         names = sorted(set(groups))
         marks = [axes.scatter(*points[groups[shown] == name].T, 7, linewidths=0) for name in names]
-        marks.append(axes.scatter(*points[differs].T, 9, "k", "x", linewidths=0.4))
+        marks.append(axes.scatter(*points[differs].T, 9, "k", marker="x", linewidths=0.4))
         legend = axes.legend(marks, [*map(str, names), "disagree"], title=title, markerscale=2, fontsize=8)
         for text in legend.get_texts():
             text.set_parse_math(False)
@@ -81,6 +81,7 @@ def _spread(indices: Indices, most: int) -> Indices:
 def _signals(corpus: xr.Dataset, examples: Indices) -> Figure:
     field = first_receiver(corpus["field"]).isel(example=examples)
     field = field.isel(line=field.sizes.get("line", 0) // 2, missing_dims="ignore")
+    field = field.isel(image=slice(2), missing_dims="ignore")
     rows = field.sizes.get("image", 1)
     figure = Figure((2.5 * len(examples), 2.3 * rows), layout="constrained")
     panels = figure.subplots(rows, len(examples), squeeze=False, sharex=True, sharey=True)

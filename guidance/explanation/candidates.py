@@ -148,7 +148,7 @@ def _images(images: NDArray[Any], corpus: xr.Dataset) -> Iterator[Column]:
     ranges = corpus["range"].values
     step = float(np.ptp(ranges[:2])) or 1.0
     for image, (name, axis) in zip(
-        images.swapaxes(0, 1), [("macro", "doppler"), ("micro", "micro_speed")], strict=True
+        images.swapaxes(0, 1)[:2], [("macro", "doppler"), ("micro", "micro_speed")], strict=True
     ):
         speeds = corpus[axis].values
         excess = np.maximum(image - np.median(image, (1, 2), keepdims=True) - OCCUPIED_DB / 2, 0)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ...scenes.errors import EcholithError
 from ...scenes.model import suggest
 from .base import Batch, Kind, Network, Outputs, Shape
-from .counters import Counter, LargeCounter
+from .counters import Counter, CrossCounter, LargeCounter
 from .scans import ScanNetwork
 from .traces import TraceNetwork, Vgg16, WideNetwork, ciou
 from .volumes import VolumeNetwork
@@ -16,7 +16,7 @@ NETWORKS: dict[Kind, dict[str, Callable[[Shape, int, int], Network]]] = {
     "trace": {"cnn": TraceNetwork, "wide": WideNetwork, "vgg16": Vgg16},
     "scan": {"locator": ScanNetwork},
     "volume": {"transformer": VolumeNetwork},
-    "frames": {"counter": Counter, "counter-large": LargeCounter},
+    "frames": {"counter": Counter, "counter-large": LargeCounter, "cross": CrossCounter},
 }
 
 

@@ -11,7 +11,10 @@ Shape = tuple[int, ...]
 
 
 class Batch(NamedTuple):
-    """`places` is the truth of what a network locates: intervals, objects or nothing. NaN is unknown."""
+    """`places` is the truth of what a network locates: intervals, objects, people or nothing.
+
+    NaN is unknown.
+    """
 
     signals: Tensor
     labels: Tensor
@@ -26,10 +29,12 @@ class Batch(NamedTuple):
     @staticmethod
     def join(*batches: "Batch") -> "Batch":
         signals, labels, places = zip(*batches, strict=True)
-        if places[0].ndim == 3:  # Corpora differ in their room for objects.
-            most = max(part.shape[1] for part in places)
+        widest = max(places, key=lambda part: part.shape[1])
+        if widest.ndim == 3:  # Corpora differ in their room for objects or people, and labels may give none.
+            most, fields = widest.shape[1:]
             places = tuple(
-                nn.functional.pad(p, (0, 0, 0, most - p.shape[1]), value=torch.nan) for p in places
+                nn.functional.pad(p.view(*p.shape[:2], fields), (0, 0, 0, most - p.shape[1]), value=torch.nan)
+                for p in places
             )
         return Batch(torch.cat(signals), torch.cat(labels), torch.cat(places))
 

@@ -1,14 +1,127 @@
-"""The cross-convolution people counter, on macro and micro range-Doppler images."""
+"""People counters, on macro and micro range-Doppler images."""
 
 import math
+from collections.abc import Iterator
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import avg_pool2d
 
-from .base import Batch, Network, Shape, convolution, uniform
+from .base import Batch, Network, Shape, convolution
+from .crowds import are_counted, overlaid, parted, varied
 
 ELEMENTS = 128
-STRETCH, SHIFT, LEVEL = 0.25, 4.0, 1.5  # of the range axis, in its bins, and in dB
+MIXED = 0.85  # the share of crowds that are made of two examples
+BODY = 1.5  # range bins: the deviation of the bump that stands for a person
+AUDIBLE = 10.0  # dB above the noise, from where an echo's phase counts
+
+
+class FrameNetwork(Network):
+    """Takes (example, image, doppler, range), and standardises the levels as the training examples'."""
+
+    kind = "frames"
+    mean: Tensor
+    spread: Tensor
+
+    def __init__(self, classes: int) -> None:
+        super().__init__(ELEMENTS, classes)
+        self.register_buffer("mean", torch.zeros(2, 1, 1))
+        self.register_buffer("spread", torch.ones(2, 1, 1))
+
+    def adapt(self, signals: Tensor) -> None:
+        levels = signals[:: len(signals) // 2048 + 1, :2]
+        self.mean.copy_(levels.mean((0, 2, 3))[:, None, None])
+        self.spread.copy_(levels.std((0, 2, 3))[:, None, None].clamp(min=1e-3))
+
+    def augment(self, batch: Batch) -> Batch:
+        return varied(batch, self.device)
+
+    def batches(self, examples: Batch, indices: Tensor) -> Iterator[Batch]:
+        """Echoes add, so two examples laid over each other make a new one with the people of both."""
+        if not are_counted(examples):
+            yield from super().batches(examples, indices)
+            return
+        for first, second in zip(*parted(examples.labels, indices, MIXED), strict=True):
+            mixed = second >= 0
+            both = self.augment(examples.take(torch.cat([first[mixed], first[~mixed], second[mixed]])))
+            yield overlaid(both.take(slice(len(first))), both.take(slice(len(first), None)))
+
+
+class Counter(FrameNetwork):
+    """Sums up the speeds at each range, and then looks along the ranges. It also learns where people are."""
+
+    steps, rate = 2000, 4e-3
+    stem, width, reaches = 8, 64, (1, 2, 4, 8)
+    noise: Tensor
+
+    def __init__(self, shape: Shape, classes: int, objects: int = 0) -> None:
+        super().__init__(classes)
+        self.register_buffer("noise", torch.zeros(2, 1, 1))
+        stem, width = self.stem, self.width
+        self.stems = nn.ModuleList(
+            nn.Sequential(
+                convolution(shape[0] - 1, stem, (2, 1)),
+                convolution(stem, 2 * stem, (2, 1)),
+                convolution(2 * stem, 2 * stem, (2, 1)),
+                nn.Conv2d(2 * stem, width, (-(-shape[1] // 16), 1), bias=False),
+            )
+            for _ in range(2)
+        )
+        self.joined = nn.BatchNorm2d(width)
+        self.by_range = nn.Parameter(0.3 * torch.randn(width, 1, 1))  # Far echoes are weaker.
+        self.rectify = nn.ReLU()
+        self.trunk = nn.ModuleList(
+            nn.Sequential(*_along_range(width, 3, reach), *_along_range(width, 1)) for reach in self.reaches
+        )
+        self.density = nn.Conv2d(width, 1, 1, bias=False)
+        self.latent = nn.Sequential(nn.Linear(2 * width, ELEMENTS), nn.ReLU(), nn.Linear(ELEMENTS, ELEMENTS))
+
+    def adapt(self, signals: Tensor) -> None:
+        super().adapt(signals)
+        levels = signals[:: len(signals) // 256 + 1, :2].transpose(0, 1).flatten(1).sort(1).values
+        self.noise.copy_(levels[:, levels.shape[1] // 5, None, None])
+
+    def encode(self, signals: Tensor) -> tuple[Tensor, Tensor]:
+        levels = signals[:, None, :2]
+        channels = [(levels - self.mean) / self.spread]
+        if signals.shape[1] > 2:
+            phases, heard = (
+                signals[:, 2:].unflatten(1, (-1, 2)),
+                (levels - self.noise - AUDIBLE).div(3).sigmoid(),
+            )
+            channels += [heard * phases.cos(), heard * phases.sin()]
+        features = sum(
+            stem(avg_pool2d(image, (2, 1), ceil_mode=True).contiguous(memory_format=torch.channels_last))
+            for stem, image in zip(self.stems, torch.cat(channels, 1).unbind(2), strict=True)
+        )
+        distance = torch.linspace(-2, 2, signals.shape[-1], device=signals.device)
+        features = self.rectify(self.joined(features) + self.by_range * distance)
+        for block in self.trunk:
+            features = features + block(features)
+        pooled = torch.cat([features.mean((2, 3)), features.amax((2, 3))], 1)
+        return self.latent(pooled), self.density(features).flatten(1) - math.log(signals.shape[-1] / 3)
+
+    def location_loss(self, located: Tensor, places: Tensor) -> Tensor:
+        """Poisson's deviance of the density of people along the range. `located` is its logarithm."""
+        if places.ndim != 3:
+            return 0 * located.sum()
+        offsets = torch.arange(located.shape[1], device=located.device) - places.nan_to_num(1e6, 1e6)
+        true = (-((offsets / BODY) ** 2) / 2).exp().sum(1) / (BODY * math.sqrt(2 * math.pi))
+        deviance = located.exp() - true * (located + 1) + true.xlogy(true)
+        return (deviance.sum(1) * ~places[:, 0, 0].isnan()).mean()
+
+
+def _along_range(width: int, size: int, reach: int = 1) -> list[nn.Module]:
+    return [
+        nn.Conv2d(width, width, (1, size), padding=(0, size // 2 * reach), dilation=(1, reach), bias=False),
+        nn.BatchNorm2d(width),
+        nn.ReLU(inplace=True),
+    ]
+
+
+class LargeCounter(Counter):
+    batch, steps = 128, 4000
+    stem, width, reaches = 16, 96, (1, 2, 4, 8, 16)
 
 
 class CrossBlock(nn.Module):
@@ -28,54 +141,20 @@ class CrossBlock(nn.Module):
         return self.pool(macro + joint), self.pool(micro + joint)
 
 
-class Counter(Network):
-    """Takes (example, image, doppler, range) in dB, and first averages it over `coarsening` bins."""
+class CrossCounter(FrameNetwork):
+    """The captioning paper's three cross-convolution blocks. It reads the levels only."""
 
-    kind = "frames"
-    widths = (8, 16, 32)
-    coarsening = (4, 2)
-    mean: Tensor
-    spread: Tensor
+    rate, widths = 1e-3, (16, 32, 64)
 
     def __init__(self, shape: Shape, classes: int, objects: int = 0) -> None:
-        super().__init__(ELEMENTS, classes)
-        self.register_buffer("mean", torch.zeros(2, 1, 1))
-        self.register_buffer("spread", torch.ones(2, 1, 1))
+        super().__init__(classes)
         self.blocks = nn.ModuleList(map(CrossBlock, (1, *self.widths), self.widths))
-        cells = math.prod(
-            -(-size // (8 * step)) for size, step in zip(shape[1:], self.coarsening, strict=True)
+        self.latent = nn.Linear(
+            2 * self.widths[-1] * math.prod(-(-size // 8) for size in shape[1:]), ELEMENTS
         )
-        self.latent = nn.Linear(2 * self.widths[-1] * cells, ELEMENTS)
-
-    def adapt(self, signals: Tensor) -> None:
-        self.mean.copy_(signals.mean((0, 2, 3))[:, None, None])
-        self.spread.copy_(signals.std((0, 2, 3))[:, None, None].clamp(min=1e-3))
 
     def encode(self, signals: Tensor) -> tuple[Tensor, Tensor]:
-        images = (
-            nn.functional.avg_pool2d(signals, self.coarsening, ceil_mode=True) - self.mean
-        ) / self.spread
-        macro, micro = images[:, :1], images[:, 1:]
+        macro, micro = ((signals[:, :2] - self.mean) / self.spread).split(1, 1)
         for block in self.blocks:
             macro, micro = block(macro, micro)
         return self.latent(torch.cat([macro, micro], 1).flatten(1)), signals.new_empty(len(signals), 0)
-
-    def augment(self, batch: Batch) -> Batch:
-        """Each image may run backwards in time, which mirrors its speeds. Both are stretched in range."""
-        count, _, speeds, ranges = batch.signals.shape
-        order = torch.arange(speeds)
-        rows = torch.where(uniform(0, 1, count, 2, 1) < 0.5, order, (speeds // 2 * 2 - order) % speeds)
-        rows += speeds * torch.arange(2 * count).view(count, 2, 1)
-        columns = torch.arange(ranges) * uniform(-STRETCH, STRETCH, count, 1, 1).exp()
-        columns = (columns + uniform(-SHIFT, SHIFT, count, 1, 1)).round().clamp(0, ranges - 1)
-        # A product with a table of ones is several times faster than gathering the columns.
-        signals = batch.signals.reshape(-1, ranges).index_select(0, rows.flatten()).view(count, -1, ranges)
-        signals = signals @ (columns == torch.arange(ranges)[:, None]).float()
-        signals += uniform(-LEVEL, LEVEL, count, 1, 1)
-        return batch._replace(signals=signals.view_as(batch.signals))
-
-
-class LargeCounter(Counter):
-    widths = (16, 32, 64)
-    coarsening = (1, 1)
-    rate = 1e-3

@@ -41,7 +41,7 @@ class ImageTwins(Twins):
     def __init__(self, library: Library, site: Batch) -> None:
         super().__init__(library, site)
         signals, shares = library.field.signals.clone(), np.linspace(0, 1, QUANTILES)
-        for image in range(signals.shape[1]):
+        for image in range(2):
             ours, theirs = (s[:: len(s) // 400 + 1, image].numpy() for s in (signals, site.signals))
             levels = np.quantile(ours, shares), np.quantile(theirs, shares)
             # A table on an even grid is many times faster than interpolating every pixel.
@@ -49,7 +49,9 @@ class ImageTwins(Twins):
             table = torch.tensor(np.interp(grid, *levels), dtype=torch.float32)
             for part in torch.split(signals[:, image], 256):
                 part.copy_(table[((part - grid[0]) / (grid[1] - grid[0])).round().clamp(0, 4095).int()])
-        signals += site.signals.mean((0, 2), keepdim=True) - signals.mean((0, 2), keepdim=True)
+        signals[:, :2] += (site.signals.mean((0, 2), keepdim=True) - signals.mean((0, 2), keepdim=True))[
+            :, :2
+        ]
         self.field = library.field._replace(signals=signals)
 
 

@@ -75,11 +75,11 @@ def test_an_interrupted_training_resumes_to_the_same_weights(corpus, tmp_path, m
         5,
     ]
 
-    def interrupted(*arguments):
+    def interrupted(*arguments, **named):
         epochs.append(None)
         if len(epochs) == 3:
             raise KeyboardInterrupt
-        return losses(*arguments)
+        return losses(*arguments, **named)
 
     monkeypatch.setattr(fitting, "CHECKPOINT_SECONDS", 0)
     monkeypatch.setattr(training, "task_losses", interrupted)

@@ -1,0 +1,243 @@
+"""The people counter and its captions, on recordings and rooms that they have not seen.
+
+`lambdas` gives the paper's table, `counting` what corpus and network earn, `text` what the decoder owes to
+the latents and to pretraining, and `pavement` the captions of GPR traces. `rooms` plots the count in the
+measured rooms of ECHOLITH_DATA, and `pictures` draws those of docs/captions.md.
+Corpora, runs and pictures are kept in the folder, and what is there is not made again.
+"""
+
+import argparse
+import os
+from collections import Counter
+from collections.abc import Iterable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from timing import PICTURES, RESULTS, print_table
+
+from echolith import datasets, guidance, scenes, sim
+from echolith.guidance.captions.learning import teach
+from echolith.guidance.captions.report import latent_map
+from echolith.guidance.captions.scores import Reading, caption_scores, read
+from echolith.guidance.captions.texts import gather_texts, true_captions
+from echolith.guidance.prediction_plots import plot_findings
+from echolith.guidance.truth import examples_in
+from echolith.guidance.tuning.controls import paired_difference
+from echolith.scenes.plots import save_figure
+
+LAMBDAS = (0.1, 1, 10, 20)
+SPLITS = {"test": "Unseen recordings", "unseen": "Unseen rooms"}
+SCORES = {
+    "exact": "Exact match",
+    "rouge_l": "ROUGE-L",
+    "counts": "Each activity's count right",
+    "true_class": "Total count right",
+    "agreement": "Total as classified",
+    "agreement_when_wrong": "The same, where misclassified",
+}
+DEFAULT_RECORDINGS, EXAMPLES_EACH = 840, 16
+ROOM_RECORDINGS, SHORT_CHIRPS = 600, 16
+
+
+class Job(NamedTuple):
+    corpus: Path
+    seed: int = 0
+    weight: float | None = None  # lambda, or none for the plain classifier
+    network: str | None = None
+    epochs: int | None = None
+
+    @property
+    def path(self) -> Path:
+        return self.corpus.with_name(f"{self.corpus.stem}-{self.network}-{self.weight}-{self.seed}")
+
+    def train(self, threads: int | None = None) -> None:
+        if threads:
+            torch.set_num_threads(threads)
+        if not self.path.exists():
+            captions = {} if self.weight is None else {"captions": True, "prior_weight": self.weight}
+            guidance.train(
+                self.corpus, self.path, network=self.network, epochs=self.epochs, seed=self.seed, **captions
+            )
+
+
+@dataclass
+class Study:
+    folder: Path
+    recordings: int
+    network: str
+    jobs: int
+    quick: bool
+
+    @property
+    def seeds(self) -> range:
+        return range(2 if self.quick else 3)
+
+    def people(self, recordings: int | None = None, phases: bool = False) -> Path:
+        """A smaller corpus is the start of a larger one, with the same splits."""
+        recipe, recordings = datasets.load_recipe("people"), recordings or self.recordings
+        recipe = recipe.replace(labels=recipe.labels | {"phases": True}) if phases else recipe
+        name = f"{'phases' if phases else 'people'}{recordings}"
+        return self.corpus(recipe, name, recordings * EXAMPLES_EACH)
+
+    def corpus(self, recipe: Any, name: str, count: int | None) -> Path:
+        path = self.folder / f"{name}.zarr"
+        return datasets.generate(recipe, path, count=count, progress=False)
+
+    def runs(self, jobs: Iterable[Job]) -> list[guidance.Run]:
+        jobs = [job._replace(epochs=1 if self.quick else None) for job in jobs]
+        if self.jobs == 1:
+            list(map(Job.train, jobs))
+        else:
+            with ProcessPoolExecutor(self.jobs, get_context("spawn")) as pool:
+                list(pool.map(Job.train, jobs, [1] * len(jobs)))
+        return [guidance.load_run(job.path) for job in jobs]
+
+    def seeded(self, weight: float | None) -> list[Job]:
+        return [Job(self.people(), seed, weight, self.network) for seed in self.seeds]
+
+
+def percent(values: Iterable[float]) -> str:
+    return f"{100 * np.mean(list(values)):.1f}"
+
+
+def caption_score(runs: list[guidance.Run], split: str, name: str, who: str = "decoder") -> str:
+    return percent(run.metrics["captions"][split][who].get(name, np.nan) for run in runs)
+
+
+def lambdas(study: Study) -> None:
+    study.runs(job for weight in (None, *LAMBDAS) for job in study.seeded(weight))
+    plain, *arms = (study.runs(study.seeded(weight)) for weight in (None, *LAMBDAS))
+    for split, title in SPLITS.items():
+        base, *others = (np.array([run.metrics[split]["accuracy"] for run in arm]) for arm in (plain, *arms))
+        differences = (100 * np.array(paired_difference(each, base)) for each in others)
+        rows = [
+            ("Accuracy", percent(base), *map(percent, others), ""),
+            ("Less the plain classifier's", "", *("{:+.1f} ± {:.1f}".format(*d) for d in differences), ""),
+        ]
+        for name, label in SCORES.items():
+            cells = (caption_score(arm, split, name) for arm in arms)
+            rows.append((label, "", *cells, caption_score(arms[1], split, name, "baseline")))
+        print_table((title, "Plain", *(f"λ = {weight}" for weight in LAMBDAS), "Baseline"), rows)
+
+
+def counting(study: Study) -> None:
+    """Every network is scored on the held-out examples of the large corpus."""
+    few, rows = min(DEFAULT_RECORDINGS, study.recordings // 2), []
+    arms = [("cross", few, False), ("counter", few, False), (study.network, study.recordings, False)]
+    for network, recordings, phases in [*arms, (study.network, study.recordings, True)]:
+        seeds = study.seeds[: 1 if network == "cross" else None]
+        runs = study.runs(Job(study.people(recordings, phases), seed, None, network) for seed in seeds)
+        corpus = datasets.open_corpus(study.people(phases=phases))
+        cells = []
+        for split in SPLITS:
+            examples = corpus.isel(example=examples_in(corpus, split))
+            found = np.array([guidance.predict(run, examples).rows["label"].astype(int) for run in runs])
+            true = examples["people_count"].values
+            cells.append(percent((found == true).flat))
+            if split == "test":
+                votes = [Counter(each).most_common(1)[0][0] for each in found.reshape(-1, EXAMPLES_EACH)]
+                by_count = " / ".join(f"{100 * (found[:, true == n] == n).mean():.0f}" for n in range(6))
+                voted = np.reshape(votes, (len(runs), -1)) == true[::EXAMPLES_EACH]
+                more = [percent((abs(found - true) <= 1).flat), percent(voted.flat), by_count]
+        rows.append((f"`{network}`", f"{recordings}{', phases' * phases}", *cells, *more))
+    print_table(
+        ("Network", "Recordings", *SPLITS.values(), "Within one", "By vote", "For 0 to 5 people"), rows
+    )
+
+
+def reading_of(run: guidance.Run, corpus: Any, split: str, captioner: Any = None) -> Reading:
+    examples = examples_in(corpus, split)
+    batch, true = run.record.batch(corpus, examples), true_captions(corpus, examples)
+    return read(run.network, captioner or run.captioner, run.classes, batch, true)
+
+
+def text(study: Study) -> None:
+    corpus, scores = datasets.open_corpus(study.people()), []
+    for run in study.runs(study.seeded(1)):
+        texts = gather_texts(corpus, run.labelled, None)._replace(pretraining=[])
+        untaught = teach(run.network, run.record.batch(corpus, run.labelled), texts, run.record.seed, None)
+        reading = reading_of(run, corpus, "test")
+        arms = {
+            "As trained": reading,
+            "No pretraining": reading_of(run, corpus, "test", untaught),
+            "Latents shuffled": reading._replace(
+                captions=np.random.default_rng(0).permutation(reading.captions)
+            ),
+        }
+        scores.append({arm: caption_scores(run.captioner, each) for arm, each in arms.items()})
+    names = list(SCORES)[:4]
+    rows = [(arm, *(percent(each[arm][name] for each in scores) for name in names)) for arm in scores[0]]
+    print_table(("Decoder", *map(SCORES.get, names)), rows)
+
+
+def pavement(study: Study) -> None:
+    corpus = study.corpus("pavement", "pavement", 40 if study.quick else None)
+    plain, captioned = (study.runs(Job(corpus, seed, weight) for seed in study.seeds) for weight in (None, 1))
+    accuracy = [percent(run.metrics["test"]["accuracy"] for run in arm) for arm in (plain, captioned)]
+    names = ("exact", "rouge_l", "true_class")
+    rows = [
+        ("Plain classifier", accuracy[0], "", "", ""),
+        ("With captions", accuracy[1], *(caption_score(captioned, "test", name) for name in names)),
+        ("Baseline", "", *(caption_score(captioned, "test", name, "baseline") for name in names)),
+    ]
+    print_table(("`pavement`", "Accuracy", "Exact match", "ROUGE-L", "Caption's class right"), rows)
+
+
+def rooms(study: Study) -> None:
+    """Each room has a counter of its own, trained on simulations of its radar."""
+    rows = []
+    for room in sorted(Path(os.environ["ECHOLITH_DATA"], "fmcw_bgt60tr13c").glob("room_*")):
+        frames, stem = datasets.read(room), study.folder / room.name
+        if frames.sizes["frame"] < frames.sizes["chirp"]:  # A micro image takes as many frames as chirps.
+            frames = frames.isel(chirp=slice(SHORT_CHIRPS))
+        datasets.calibrate_recording(frames, stem.with_suffix(".yaml"), recipe="people", overwrite=True)
+        length = frames.sizes["chirp"] + 3 * (EXAMPLES_EACH - 1)
+        recipe = datasets.load_recipe(stem.with_suffix(".yaml")).replace(record={"frames": length})
+        corpus = study.corpus(recipe, room.name, EXAMPLES_EACH * (12 if study.quick else ROOM_RECORDINGS))
+        (run,) = study.runs([Job(corpus, 0, 1)])
+        found = guidance.predict(run, frames)
+        save_figure(plot_findings(run, frames, *found), stem.with_suffix(".png"), overwrite=True)
+        counts, captions = (Counter(filter(None, found.rows[name])) for name in ("label", "caption"))
+        shares = ", ".join(f"{label} in {n}" for label, n in sorted(counts.items()))
+        sizes = (str(frames.sizes[name]) for name in ("frame", "chirp"))
+        simulated = percent([run.metrics["test"]["accuracy"]])
+        rows.append((f"`{room.name}`", *sizes, simulated, shares, captions.most_common(1)[0][0]))
+    print_table(("Recording", "Frames", "Chirps", "Simulated accuracy", "Counts", "Commonest caption"), rows)
+    print(f"The plots are in {study.folder}")
+
+
+def pictures(study: Study) -> None:
+    (run,) = study.runs(study.seeded(1)[:1])
+    reading, frames = reading_of(run, datasets.open_corpus(study.people()), "validation"), office()
+    figures = {
+        "captions_latent": latent_map(reading, run.captioner.classes(reading.captions)),
+        "captions_office": plot_findings(run, frames, *guidance.predict(run, frames)),
+    }
+    for name, figure in figures.items():
+        save_figure(figure, (study.folder if study.quick else PICTURES) / f"{name}.png", overwrite=True)
+
+
+def office() -> Any:
+    return sim.simulate(scenes.load("office"))
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (lambdas, counting, text, pavement, rooms, pictures)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="+", choices=parts)
+    parser.add_argument("--folder", type=Path)
+    parser.add_argument("--recordings", type=int, default=2100, help="of the large corpus")
+    parser.add_argument("--network", default="counter", help="for the large corpus")
+    parser.add_argument("--jobs", type=int, default=1, help="trainings at once, each on one thread")
+    parser.add_argument("--quick", action="store_true", help="a smoke run, whose figures mean nothing")
+    options = parser.parse_args()
+    folder = options.folder or RESULTS / ("captions-quick" if options.quick else "captions")
+    folder.mkdir(parents=True, exist_ok=True)
+    recordings = 24 if options.quick else options.recordings
+    for name in options.parts:
+        parts[name](Study(folder, recordings, options.network, options.jobs, options.quick))
