@@ -131,7 +131,7 @@ class Packed:
         """For stepping H alone. Vectors that differ only in E share a block, which stays in the cache."""
         blocks = self.descriptors >> COEFFICIENT_SHIFT & MAX_OFFSET
         if blocks.max() < len(blocks) // 4:
-            return self.descriptors
+            return np.asarray(self.descriptors)
         hashes = _hashes([self._entries(name) for name in self.scheme.of_kind("H")])
         _, examples, kinds = np.unique(hashes, return_index=True, return_inverse=True)
         return np.asarray(self.descriptors ^ (blocks ^ blocks[examples[kinds]]) << COEFFICIENT_SHIFT)
