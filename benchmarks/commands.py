@@ -7,8 +7,8 @@ import os
 import platform
 import re
 import shutil
-import subprocess
 import sys
+import traceback
 import warnings
 from importlib import import_module
 from pathlib import Path
@@ -19,7 +19,6 @@ from rows.row import Call, Row, settle
 from timing import RESULTS, Cost
 
 from echolith.cli.main import main as echolith
-from echolith.scenes import EcholithError
 
 README = Path(__file__).with_name("README.md")
 MARK = "<!-- commands.py writes all that follows. -->\n"
@@ -114,8 +113,8 @@ def main() -> bool:
         settle()
         try:
             lines[row.name] = line(row, cells(row, sizes, options.cpu))
-        except (EcholithError, subprocess.CalledProcessError) as error:
-            print(error, getattr(error, "stderr", ""), file=sys.stderr)
+        except Exception as error:  # The other rows are still worth having.
+            print(traceback.format_exc(), getattr(error, "stderr", ""), file=sys.stderr)
             lines[row.name], failed = line(row, ["failed", "", ""]), True
         print(lines[row.name], flush=True)
         for inputs in sizes:

@@ -28,6 +28,7 @@ def command(
 ROWS = [
     command("--help", "none", peers={"Python's start": Process(sys.executable, "-c", "pass")}),
     command("check", "line", LINE, peers=importing("numpy, pydantic")),
+    command("check a recipe", "traces", given("traces_recipe")),
     command("check --converge", "line", LINE, "--converge", covers="sim.converge"),
     command("simulate 2D to .nc", "line", LINE, "-o", fresh(".nc"), covers="datasets.simulate_file"),
     command("simulate 3D to .nc", "volume", given("volume_file"), "-o", fresh(".nc")),
@@ -89,6 +90,8 @@ ROWS = [
     ),
     command("train on B-scans", "scans", SCANS, *EPOCH_COUNT, "-o", fresh()),
     command("train on people", "people", PEOPLE, *EPOCH_COUNT, "-o", fresh()),
+    command("train with captions", "people", PEOPLE, *EPOCH_COUNT, "--captions", "-o", fresh()),
+    command("train with a tree", "none", TRACES, *EPOCH_COUNT, "--tree", 0.01, "-o", fresh()),
     command("predict a corpus", "traces", RUN, TRACES, "-o", fresh(".csv"), covers="guidance.predict_file"),
     command("predict a survey", "survey", RUN, SURVEY, "-o", fresh(".csv")),
     command(
