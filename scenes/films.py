@@ -1,10 +1,11 @@
 """Animated pictures, in which only what changes is drawn again."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
-from matplotlib.backends.backend_agg import RendererAgg
+from matplotlib.backend_bases import get_registered_canvas_class
 from matplotlib.collections import QuadMesh
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
@@ -31,8 +32,8 @@ def save_film(
     changing = show(pictures[0])
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
-    size = round(figure.bbox.width), round(figure.bbox.height)
-    renderer = RendererAgg(*size, figure.dpi)
+    canvas: Any = get_registered_canvas_class("png")(figure)
+    renderer, size = canvas.get_renderer(), canvas.get_width_height()
 
     def layer(artists: Sequence[Artist]) -> Image.Image:
         renderer.clear()

@@ -13,7 +13,10 @@ FEWEST_ROWS = 32  # Those of a transposed array share cache lines.
 
 
 def by_rows(
-    function: Callable[..., NDArray[Any]], values: NDArray[Any], *more: NDArray[Any], dtype: DTypeLike = None
+    function: Callable[..., NDArray[Any]],
+    values: NDArray[Any],
+    *more: NDArray[Any],
+    dtype: DTypeLike | None = None,
 ) -> NDArray[Any]:
     """`function(rows, *more)`, which gives a row for each row, on `values(..., n)` and on `more` like it."""
     tables = [each.reshape(-1, each.shape[-1]) for each in (values, *more)]
