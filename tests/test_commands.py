@@ -12,8 +12,10 @@ def echolith(*arguments):
     return subprocess.run([sys.executable, "-c", WITHOUT_TORCH, *arguments], capture_output=True, text=True)
 
 
-def test_help_needs_no_torch():
-    assert "generate" in echolith("--help").stdout
+def test_help_needs_no_large_library():
+    without = WITHOUT_TORCH.replace("sys.modules['torch']", "sys.modules['numpy'] = sys.modules['pydantic']")
+    result = subprocess.run([sys.executable, "-c", without, "--help"], capture_output=True, text=True)
+    assert "generate" in result.stdout
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from ...scenes.errors import EcholithError
-from ...scenes.model import suggest
 
 
 @dataclass(frozen=True)
@@ -39,5 +38,7 @@ METHODS = {
 
 def choose_method(name: str) -> Method:
     if name not in METHODS:
+        from ...scenes.model import suggest  # Late, as `--help` reads METHODS.
+
         raise EcholithError(f"method: there is no {name!r}. {suggest(name, METHODS)}")
     return METHODS[name]
