@@ -26,6 +26,11 @@ def echolith(*arguments: object) -> None:
     subprocess.run([ECHOLITH, *map(str, arguments)], check=True)
 
 
+def keep_picture(name: str) -> None:
+    picture = Image.open(f"{name}.png").convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE)
+    picture.save(PICTURES / f"tutorial_{name}.png", optimize=True)
+
+
 def measured_wall(folder: Path) -> None:
     """Fine-tune on the first profile, and count what is found in the other nine."""
     from echolith import guidance
@@ -60,5 +65,4 @@ if __name__ == "__main__":
                 echolith(*arguments)
         measured_wall(data / "ids_wall")
         for name in DRAWN:
-            picture = Image.open(f"{name}.png").convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE)
-            picture.save(PICTURES / f"tutorial_{name}.png", optimize=True)
+            keep_picture(name)

@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from ..sim.engines import ENGINES
+
 PATH = click.Path(path_type=Path)
 
 
@@ -14,7 +16,7 @@ PATH = click.Path(path_type=Path)
     "--engine",
     "engines",
     multiple=True,
-    type=click.Choice(["native", "gprmax", "meep"]),
+    type=click.Choice(ENGINES),
     help="Repeat it; the first is the reference. By default, all that are installed.",
 )
 @click.option("-n", "traces", type=click.IntRange(min=1), help="The number of traces along the survey.")

@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from ..sim.engines import ENGINES
+
 
 @click.command("generate")
 @click.argument("recipe", default="pavement")
@@ -22,7 +24,7 @@ import click
 @click.option("--part", metavar="I/N", help="Make one of N shares. The last to end finishes the corpus.")
 @click.option(
     "--engine",
-    type=click.Choice(["native", "gprmax", "meep"]),
+    type=click.Choice(ENGINES),
     default="native",
     help="The solver [default: native].",
 )

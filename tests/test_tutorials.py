@@ -15,12 +15,12 @@ from echolith import datasets, scenes, sim
 
 # Of an option that is given twice, the last counts.
 SMALL = {
-    "generate": ["--count", 14, "--workers", 1],
-    "train": ["--epochs", 40],
+    "generate": ["--count", 24, "--workers", 1],
+    "train": ["--epochs", 30],
     "explain": ["--subsets", 1],
     "simulate": ["--threads", 1],
     "finetune": ["--steps", 4],
-    "invert": ["--shots", 4, "--iterations", 1, "--threads", 1],
+    "invert": ["--shots", 8, "--iterations", 2, "--threads", 1],
 }
 BARS = {"kind": "rebar_row", "x": 0.16, "cover": 0.1, "diameter": 0.016, "spacing": 0.25, "count": 3}
 SLAB = scenes.Scene(

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...scenes.errors import EcholithError
+from ..labels.envelopes import envelope
 from ..processing.interpolation import advance
 from ..processing.picking import dominant_frequency, first_peaks
 
@@ -92,9 +93,7 @@ def _gated(traces: Floats, interval: float, tail: float | None) -> DirectWave:
 
 def _tail(stack: Floats, scatter: Floats, since: Floats) -> float:
     """Periods until the wave has faded, or until echoes that change along the line rival it."""
-    from scipy.signal import hilbert
-
-    envelope = np.abs(hilbert(stack, 2 * len(stack)))[: len(stack)]
-    strongest = envelope[np.abs(since) <= LONGEST_TAIL].max()
-    over = (since > SHORTEST_TAIL) & ((envelope < FADED * strongest) | (envelope < 3 * scatter))
+    strength = envelope(stack)
+    strongest = strength[np.abs(since) <= LONGEST_TAIL].max()
+    over = (since > SHORTEST_TAIL) & ((strength < FADED * strongest) | (strength < 3 * scatter))
     return float(since[over].min(initial=LONGEST_TAIL))

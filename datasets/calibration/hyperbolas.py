@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter
-from scipy.signal import hilbert
 
 from ... import sim
 from ...scenes.constants import LIGHT_SPEED
@@ -14,7 +13,7 @@ from ...scenes.errors import EcholithError
 from ...scenes.scene import Scene
 from ...scenes.surveys import Single
 from ...scenes.targets import Rebar, RebarRow
-from ..labels.envelopes import envelope
+from ..labels.envelopes import analytic, envelope
 from ..processing.interpolation import advance, sample_at
 from .direct_wave import DirectWave
 
@@ -58,7 +57,7 @@ class _Profile:
         if len(traces) * len(samples) * APEXES_PER_PERIOD > MOST_APEXES * SAMPLES_PER_PERIOD:
             raise EcholithError("the profile is too large to search for bars. Cut its line or its window.")
         echoes = sample_at(traces - traces.mean(0), samples, self.step / wave.interval)
-        self.echoes = hilbert(echoes, 2 * len(samples))[:, : len(samples)].astype(np.complex64)
+        self.echoes = analytic(echoes).astype(np.complex64)
         self.echoes[:, -1] = 0
 
     def depth(self, time: Floats, permittivity: float) -> Floats:

@@ -12,11 +12,19 @@ from ...scenes.pulses import Pulse
 ECHO_LEVEL = 1 / 3  # An echo extends as far as its envelope keeps this share of its peak.
 
 
+def analytic(signal: NDArray[Any]) -> NDArray[Any]:
+    """With its Hilbert transform, along the last axis, as its imaginary part."""
+    return np.asarray(signal + 1j * _quadrature(signal))
+
+
 def envelope(signal: NDArray[Any]) -> Floats:
-    """The modulus of the analytic signal, along the last axis."""
+    """The modulus of the analytic signal."""
+    return np.asarray(np.hypot(signal, _quadrature(signal)), float)
+
+
+def _quadrature(signal: NDArray[Any]) -> NDArray[Any]:
     samples = signal.shape[-1]
-    spectrum = np.fft.rfft(signal, 2 * samples)
-    return np.asarray(np.hypot(signal, np.fft.irfft(-1j * spectrum)[..., :samples]), float)
+    return np.fft.irfft(-1j * np.fft.rfft(signal, 2 * samples))[..., :samples]
 
 
 @lru_cache(maxsize=64)

@@ -121,6 +121,30 @@ def test_a_surface_line_on_a_grid_needs_no_start(point_source):
     assert np.hypot(lowest.x, lowest.depth - 0.15) < 0.04
 
 
+def test_shots_that_are_not_fitted_test_the_model(line):
+    def notes(data):
+        result = inversion.invert(data, start=bar(7, 0.1, 0), shots=3, iterations=0, threads=1)
+        assert result.fit.held_out.sum() == 3
+        return result.fit, " ".join(result.notes)
+
+    fit, said = notes(line)
+    assert "far worse" not in said
+    spoiled = line.copy(deep=True)
+    spoiled.signal[fit.trace.values[fit.held_out]] *= -1
+    assert "held-out shots fit far worse" in notes(spoiled)[1]
+
+
+def test_a_scene_never_ends_worse_than_it_starts(line, monkeypatch):
+    from echolith.inversion.misfits import BANDS, Comparison
+
+    def misleading(self, simulated, band=BANDS[-1], residuals=Comparison.residuals):
+        return residuals(self, simulated if band == BANDS[-1] else simulated.roll(2, 0), band)
+
+    monkeypatch.setattr(Comparison, "residuals", misleading)
+    misfits = inversion.invert(line, start=bar(7, 0.1, 0.005), iterations=1, threads=1).misfits
+    assert misfits["result"]["fitted"] <= misfits["start"]["fitted"]
+
+
 def test_an_interrupted_inversion_resumes_to_the_same_model(panel, tmp_path, monkeypatch):
     from echolith.inversion import grid_waves
 
