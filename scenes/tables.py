@@ -45,6 +45,10 @@ def read_table(
                 f"{path}, line {line}: there are more cells than columns. "
                 "Write decimal points, put text with commas in quotes, and name every column."
             )
+        if cells and not any(cells[1:]) and re.search(r"\w[,;\t] ?[^\W\d]|[,;\t].*[,;\t]", cells[0]):
+            raise EcholithError(
+                f"{path}, line {line}: the whole row is in one cell. Part it as the header is, or remove it."
+            )
         if any(cells):
             rows.append(
                 (line, {n: cell for n, cell in zip(header, cells, strict=False) if cell and n in known})

@@ -247,6 +247,7 @@ def test_a_comma_that_may_mark_thousands_is_not_taken_as_a_point(tmp_path):
         ("trace,label,Splits", "Name it split"),
         ("trace,label,Label", "two columns named label"),
         ('trace,label\n0,"void\n1,void', "line 2: .* Check its quotes"),
+        ("trace;label\n0;void\n1,void", "line 3: the whole row is in one cell"),
         ("trace|label", "parted by commas, semicolons or tabs"),
     ],
 )
