@@ -43,7 +43,7 @@ def is_recipe(name_or_path: FilePath) -> bool:
 def describe_recipe(name_or_path: FilePath) -> str:
     """Check a recipe, and say where its file is, what its corpus holds, and roughly what that costs."""
     from .. import sim
-    from ..sim.estimate import readable_size
+    from ..scenes.memory import readable_size
     from .labels.layout import layout_of
     from .recipes import load_recipe
 

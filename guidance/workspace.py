@@ -11,10 +11,11 @@ from safetensors import SafetensorError
 from ..scenes.disk import FilePath, read_text, writing
 from ..scenes.errors import EcholithError
 from ..scenes.replacing import duplicate, install, scratch_in, uninterrupted
-from .runs import RECORD, WEIGHTS, Record
+from .runs import DECODER, RECORD, WEIGHTS, WORDING, Record
 
 SUFFIX, LOCK, SCRATCH = ".unfinished", "lock", "scratch"
-DERIVED = ("explain", "prior.safetensors")  # from a run's weights, and so wrong for its successor
+# What a run may hold that was made from its weights, and would be wrong for its successor.
+DERIVED = ("explain", "prior.safetensors", WORDING, DECODER)
 
 
 def check_output(out: FilePath, overwrite: bool) -> None:

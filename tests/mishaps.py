@@ -213,10 +213,11 @@ if __name__ == "__main__":
     for file, text in INPUTS.items():
         Path(file).write_text(text)
     assert echolith("generate", "scans.yaml", "-q").exit_code == 0
+    chosen = options.commands or COMMANDS
     for name in COMMANDS:
-        if name not in NEEDS or find_spec(NEEDS[name]):
+        if name in (*chosen, "simulate", "generate", "train") and find_spec(NEEDS.get(name, "echolith")):
             prepare(name)
-            if name in (options.commands or COMMANDS):
+            if name in chosen:
                 cases = (True, False) if options.moments > 1 else (True,)
                 found = [fault for earlier in cases for fault in faults(name, options.moments, earlier)]
                 print(json.dumps([name, found]), flush=True)

@@ -10,13 +10,14 @@ import pytest
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it forks, and needs folders swapped at once")
 WRITERS = ("simulate", "simulate gprMax", "convert", "process", "plot", "calibrate", "generate", "export")
+WITH_TORCH = ("train", "finetune", "explain", "predict", "invert")  # `compare` writes as `plot` does.
 
 
 @pytest.fixture(scope="module")
 def faults(tmp_path_factory):
     script = Path(__file__).with_name("mishaps.py")
     settings = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    command = [sys.executable, script, tmp_path_factory.mktemp("mishaps")]
+    command = [sys.executable, script, tmp_path_factory.mktemp("mishaps"), *WRITERS, *WITH_TORCH]
     ended = subprocess.run(command, capture_output=True, text=True, env=settings)
     assert ended.returncode == 0, ended.stderr
     return dict(map(json.loads, ended.stdout.splitlines()))

@@ -24,6 +24,7 @@ SAMPLES_PER_PERIOD, APEXES_PER_PERIOD, TRACES_PER_WAVELENGTH = 48, 8, 24  # the 
 APERTURE = 1.2  # of the depth, each way
 MOST_SIDE_TRACES, MOST_APEXES = 24, 1 << 19
 LEAST_STRENGTH, LEAST_COHERENCE = 0.45, 0.6  # of the strongest apex, and of a perfect hyperbola
+LEAST_ECHO = 1e-4  # of the direct wave
 EVEN = 0.1  # wavelengths in the ground: how far the bars of a row may lie from their places
 
 
@@ -52,6 +53,7 @@ class _Profile:
         time = pulse.delay + np.linspace(0, pulse.duration(), 512)
         power = envelope(np.gradient(pulse(time))) ** 4
         sent = np.average(time, weights=power) + scene.instrument.time_zero
+        self.floor = LEAST_ECHO * wave.peak
         self.step = self.period / SAMPLES_PER_PERIOD
         samples = np.arange(sent, traces.shape[1] * wave.interval, self.step) / wave.interval
         if len(traces) * len(samples) * APEXES_PER_PERIOD > MOST_APEXES * SAMPLES_PER_PERIOD:
@@ -63,7 +65,7 @@ class _Profile:
     def depth(self, time: Floats, permittivity: float) -> Floats:
         """Of a bar's centre, from the time of its apex."""
         ray = (LIGHT_SPEED * time / 2 - self.antenna.height) / math.sqrt(permittivity) + self.radius
-        return np.sqrt((ray**2 - self.antenna.offset**2 / 4).clip(self.radius**2))
+        return np.asarray(np.sqrt((ray**2 - self.antenna.offset**2 / 4).clip(self.radius**2)))
 
     def stack(
         self, trace: NDArray[np.intp], time: Floats, permittivity: float, framing: float
@@ -82,7 +84,7 @@ class _Profile:
             inside = (trace + shift >= 0) & (trace + shift < len(self.echoes))
             values = inside * self.echoes[(trace + shift) * inside, sample.clip(0, self.echoes.shape[1] - 1)]
             total, size, count = total + values, size + np.abs(values), count + inside
-        return np.abs(total) / count, size / count
+        return np.asarray(np.abs(total) / count), np.asarray(size / count)
 
     def apexes(self, permittivity: float) -> tuple[NDArray[np.intp], Floats, float]:
         """The traces and times of those that stand out, and the greatest strength."""
@@ -94,7 +96,9 @@ class _Profile:
         strength = summed * np.sqrt(times)
         side = max(1, round(LIGHT_SPEED * self.period / math.sqrt(permittivity) / 2 / self.spacing))
         peak = strength == maximum_filter(strength, (2 * side + 1, 2 * APEXES_PER_PERIOD + 1))
-        peak &= (strength > LEAST_STRENGTH * strength.max()) & (summed > LEAST_COHERENCE * size)
+        peak &= (strength > LEAST_STRENGTH * strength.max()) & (
+            summed > LEAST_COHERENCE * size.clip(self.floor)
+        )
         # What lies under an apex is its multiple, or in its shadow.
         above = maximum_filter(peak.cumsum(1) - peak, (2 * side + 1, 1))
         trace, sample = np.nonzero(peak & (above == 0))
