@@ -231,7 +231,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--folder", type=Path)
-    parser.add_argument("--recordings", type=int, default=2100, help="of the large corpus")
+    parser.add_argument("--recordings", type=int, default=1680, help="of the large corpus")
     parser.add_argument("--network", default="counter", help="for the large corpus")
     parser.add_argument("--jobs", type=int, default=1, help="trainings at once, each on one thread")
     parser.add_argument("--quick", action="store_true", help="a smoke run, whose figures mean nothing")

@@ -1,13 +1,14 @@
 """A network's findings, drawn on the radargram."""
 
 from collections import Counter
+from typing import Any
 
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.patches import Rectangle
+from matplotlib.patches import Rectangle, StepPatch
 
 from ..datasets.corpus.reading import sample_intervals
 from ..datasets.fmcw.processing import range_doppler
@@ -52,10 +53,12 @@ def plot_findings(run: Run, data: xr.Dataset, rows: Table, objects: Table) -> Fi
     colours = {label: f"C{number}" for number, label in enumerate(run.classes)}
     for label, colour in colours.items():
         own = rows["label"] == label
-        strip.stairs(own, edges, fill=True, color=colour)
+        # `stairs` would walk over every vertex to find limits that are already set.
+        strip.add_artist(StepPatch(own, edges, color=colour, linewidth=0))
         if "start_ns" in rows:
-            starts, stops = (np.where(own, rows[end], np.nan) for end in ("start_ns", "stop_ns"))
-            axes.stairs(stops, edges, baseline=starts, fill=True, color=colour, alpha=0.45)
+            starts: Any = np.where(own, rows["start_ns"], np.nan)  # Matplotlib's stub allows only a number.
+            stops = np.where(own, rows["stop_ns"], np.nan)
+            axes.add_artist(StepPatch(stops, edges, baseline=starts, color=colour, alpha=0.45, linewidth=0))
     strip.set(ylim=(0, 1), yticks=[])
     handles = [Line2D([], [], color=colour, linewidth=8, label=label) for label, colour in colours.items()]
     if objects:

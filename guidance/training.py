@@ -175,9 +175,11 @@ def finish_run(
     section: Callable[[Report], None] | None = None,
 ) -> None:
     """`section` adds to the report."""
-    scores = {split: score(network, batch) for split, batch in ({"train": training} | held_out).items()}
+    outputs = network.infer(training.signals)
+    scores = {"train": score(network, training, outputs)}
+    scores |= {split: score(network, batch) for split, batch in held_out.items()}
     metrics = {"labelled": len(training.labels)} | scores | metrics | {"doubts": doubts(scores, held_out)}
-    network.training_mean.copy_(network.infer(training.signals).representation.mean(0))
+    network.training_mean.copy_(outputs.representation.mean(0))
     save_weights(network, folder / WEIGHTS)
     (folder / METRICS).write_text(json.dumps(metrics, indent=1) + "\n", "utf-8")
     write_run_report(folder, record, network, metrics, held_out.get("validation", training), section)

@@ -13,7 +13,7 @@ from torch import Tensor
 from ..datasets.corpus.reading import sample_intervals
 from ..scenes.errors import EcholithError
 from .inputs import Inputs
-from .networks import Batch, Network, ScanNetwork, ciou
+from .networks import Batch, Network, Outputs, ScanNetwork, ciou
 from .networks.scans import CELL, OBJECT_FIELDS
 
 Indices = NDArray[np.intp]
@@ -73,9 +73,9 @@ def _objects(corpus: xr.Dataset, examples: Indices, names: Sequence[str]) -> NDA
     return places
 
 
-def score(network: Network, batch: Batch) -> dict[str, float]:
+def score(network: Network, batch: Batch, outputs: Outputs | None = None) -> dict[str, float]:
     """Accuracy, and CIoU or the recall and precision of objects, each from 0 to 1."""
-    outputs = network.infer(batch.signals)
+    outputs = outputs or network.infer(batch.signals)
     scores = {"accuracy": float((outputs.logits.argmax(1) == batch.labels).float().mean())}
     if network.kind == "trace" and (known := batch.places.isfinite().all(1)).any():
         scores["ciou"] = float(ciou(outputs.located[known], batch.places[known]).mean())

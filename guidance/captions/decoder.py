@@ -8,8 +8,8 @@ from ..principal import principal_axes
 from .words import END, MAX_WORDS, PADDING, START, UNKNOWN
 
 LATENT, EMBEDDING, HIDDEN = 32, 64, 128
-BEAM = 4
-BLOCK = 512  # of latent vectors
+BEAM = 8
+NEGLIGIBLE = 4.0  # in nats below the likeliest sentence
 
 State = tuple[Tensor, Tensor]
 
@@ -46,15 +46,8 @@ class Decoder(nn.Module):
         return cross_entropy(logits, sentences[written], reduction="sum") / len(sentences)
 
     @torch.no_grad()
-    def write(self, latents: Tensor) -> list[Tensor]:
-        """The likeliest sentence for each, by beam search, in blocks of (sentence, place)."""
-        return [self._search(block) for block in latents.split(BLOCK)]
-
-    def _read(self, latents: Tensor, words: Tensor, state: State | None = None) -> tuple[Tensor, State]:
-        outputs, after = self.lstm(self.embedding(words) + self.meaning(latents)[:, None], state)
-        return outputs, after
-
-    def _search(self, latents: Tensor) -> Tensor:
+    def write(self, latents: Tensor) -> tuple[Tensor, Tensor]:
+        """The likeliest sentences by beam search, as (latent, rank, place), and their probabilities."""
         count, words = len(latents), self.next_word.out_features
         latents, state = latents.repeat_interleave(BEAM, 0), None
         sentences = torch.full((count * BEAM, 1), START)
@@ -69,9 +62,13 @@ class Decoder(nn.Module):
             parents = (best // words + BEAM * torch.arange(count)[:, None]).flatten()
             sentences = torch.cat([sentences[parents], best.view(-1, 1) % words], 1)
             state = state[0][:, parents], state[1][:, parents]
-            if (sentences[::BEAM, -1] == END).all():  # Longer ones can only become less likely.
+            if ((sentences[:, -1] == END) | (scores < scores[:, :1] - NEGLIGIBLE).flatten()).all():
                 break
-        return sentences[::BEAM]
+        return sentences.view(count, BEAM, -1), scores.exp()
+
+    def _read(self, latents: Tensor, words: Tensor, state: State | None = None) -> tuple[Tensor, State]:
+        outputs, after = self.lstm(self.embedding(words) + self.meaning(latents)[:, None], state)
+        return outputs, after
 
 
 class Reader(nn.Module):

@@ -15,11 +15,12 @@ from .prior import Prior
 from .texts import Texts
 
 BATCH, RATE, EPOCH_STEPS = 64, 5e-3, 50
-PRETRAINING_EPOCHS, EPOCHS = 8, 24
-DROPPED, TEXT_WEIGHT = 0.3, 10.0  # the share of words, and the weight of L_gen, in pretraining
-NOISE = 0.5  # on the latents, so that the decoder cannot know the training examples by heart
+PRETRAINING_EPOCHS, EPOCHS = 6, 12
+DROPPED = 0.3  # the share of words that pretraining takes away
+TEXT_WEIGHT = 1.0  # of its L_gen. At the paper's 10, so short a pretraining loses most of a sentence.
+NOISE = 0.2  # on the latents, so that the decoder cannot know the training examples by heart
 VIEWS = 8  # of each example, augmented
-MOST_VIEWED = 1 << 28  # values of signals
+MOST_VIEWED = 1 << 27  # values of signals
 
 
 def teach(

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn.functional import softplus
 
 HIDDEN = 512
+GAIN_PACE = 20.0  # times the rate at which the other weights learn
 LOG_VARIANCE = (-10.0, 4.0)
 
 
@@ -14,17 +15,22 @@ class Prior(nn.Module):
     def __init__(self, elements: int, weight: float) -> None:
         super().__init__()
         self.weight = weight
-        self.log_variance = nn.Linear(elements, elements)
+        self.log_variance, self.log_gain = nn.Linear(elements, elements), nn.Parameter(torch.zeros(()))
         self.discriminator = nn.Sequential(nn.Linear(elements, HIDDEN), nn.ReLU(), nn.Linear(HIDDEN, 1))
         self._stream, self._epoch_seed = torch.Generator(), -1
 
     def sample(self, means: Tensor) -> Tensor:
-        """z = mu + exp(lv / 2) n, about the batch's mean: a layer after a ReLU cannot have a mean of zero."""
-        means = means - means.mean(0)
+        """z = mu + exp(lv / 2) n."""
         return means + (self.log_variance(means).clamp(*LOG_VARIANCE) / 2).exp() * self._normal(means)
 
-    def penalty(self, means: Tensor) -> Tensor:
-        return self.loss(self.sample(means))
+    def penalty(self, representations: Tensor) -> Tensor:
+        """mu is the representation with an offset and a learnt gain, which a linear head cannot notice.
+
+        Without them the encoder meets the prior by silencing its units, and loses accuracy.
+        """
+        centred = representations - representations.mean(0)
+        size = (centred.square().sum(1).mean() + 1e-12).sqrt()
+        return self.loss(self.sample(centred * ((GAIN_PACE * self.log_gain).exp() / size)))
 
     def loss(self, latents: Tensor) -> Tensor:
         """The value is lambda L_gen, which trains the encoder. L_D adds a gradient for the discriminator."""

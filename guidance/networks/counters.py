@@ -11,9 +11,9 @@ from .base import Batch, Network, Shape, convolution
 from .crowds import are_counted, overlaid, parted, varied
 
 ELEMENTS = 128
-MIXED = 0.85  # the share of crowds that are made of two examples
+MIXED = 0.7  # the share of crowds that are made of two examples
 BODY = 1.5  # range bins: the deviation of the bump that stands for a person
-AUDIBLE = 10.0  # dB above the noise, from where an echo's phase counts
+ECHO, AUDIBLE = 6.0, 10.0  # dB above the noise: from where a level is an echo, and its phase counts
 
 
 class FrameNetwork(Network):
@@ -22,16 +22,19 @@ class FrameNetwork(Network):
     kind = "frames"
     mean: Tensor
     spread: Tensor
+    noise: Tensor
 
     def __init__(self, classes: int) -> None:
         super().__init__(ELEMENTS, classes)
         self.register_buffer("mean", torch.zeros(2, 1, 1))
         self.register_buffer("spread", torch.ones(2, 1, 1))
+        self.register_buffer("noise", torch.zeros(2, 1, 1))
 
     def adapt(self, signals: Tensor) -> None:
-        levels = signals[:: len(signals) // 2048 + 1, :2]
-        self.mean.copy_(levels.mean((0, 2, 3))[:, None, None])
-        self.spread.copy_(levels.std((0, 2, 3))[:, None, None].clamp(min=1e-3))
+        levels = signals[:: len(signals) // 512 + 1, :2].transpose(0, 1).reshape(2, 1, 1, -1)
+        self.mean.copy_(levels.mean(-1))
+        self.spread.copy_(levels.std(-1).clamp(min=1e-3))
+        self.noise.copy_(levels.kthvalue(1 + levels.shape[-1] // 5).values)
 
     def augment(self, batch: Batch) -> Batch:
         return varied(batch, self.device)
@@ -44,7 +47,9 @@ class FrameNetwork(Network):
         for first, second in zip(*parted(examples.labels, indices, MIXED), strict=True):
             mixed = second >= 0
             both = self.augment(examples.take(torch.cat([first[mixed], first[~mixed], second[mixed]])))
-            yield overlaid(both.take(slice(len(first))), both.take(slice(len(first), None)))
+            yield overlaid(
+                both.take(slice(len(first))), both.take(slice(len(first), None)), self.noise + ECHO
+            )
 
 
 class Counter(FrameNetwork):
@@ -52,11 +57,9 @@ class Counter(FrameNetwork):
 
     steps, rate = 2000, 4e-3
     stem, width, reaches = 8, 64, (1, 2, 4, 8)
-    noise: Tensor
 
     def __init__(self, shape: Shape, classes: int, objects: int = 0) -> None:
         super().__init__(classes)
-        self.register_buffer("noise", torch.zeros(2, 1, 1))
         stem, width = self.stem, self.width
         self.stems = nn.ModuleList(
             nn.Sequential(
@@ -74,12 +77,7 @@ class Counter(FrameNetwork):
             nn.Sequential(*_along_range(width, 3, reach), *_along_range(width, 1)) for reach in self.reaches
         )
         self.density = nn.Conv2d(width, 1, 1, bias=False)
-        self.latent = nn.Sequential(nn.Linear(2 * width, ELEMENTS), nn.ReLU(), nn.Linear(ELEMENTS, ELEMENTS))
-
-    def adapt(self, signals: Tensor) -> None:
-        super().adapt(signals)
-        levels = signals[:: len(signals) // 256 + 1, :2].transpose(0, 1).flatten(1).sort(1).values
-        self.noise.copy_(levels[:, levels.shape[1] // 5, None, None])
+        self.latent = nn.Linear(2 * width, ELEMENTS)
 
     def encode(self, signals: Tensor) -> tuple[Tensor, Tensor]:
         levels = signals[:, None, :2]
@@ -91,7 +89,7 @@ class Counter(FrameNetwork):
             )
             channels += [heard * phases.cos(), heard * phases.sin()]
         features = sum(
-            stem(avg_pool2d(image, (2, 1), ceil_mode=True).contiguous(memory_format=torch.channels_last))
+            stem(avg_pool2d(image, (2, 1), ceil_mode=True).clone(memory_format=torch.channels_last))
             for stem, image in zip(self.stems, torch.cat(channels, 1).unbind(2), strict=True)
         )
         distance = torch.linspace(-2, 2, signals.shape[-1], device=signals.device)

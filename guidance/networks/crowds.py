@@ -59,11 +59,14 @@ def parted(labels: Tensor, indices: Tensor, share: float) -> tuple[Tensor, Tenso
     return torch.where(mixed, one_of(wanted - part), indices), torch.where(mixed, one_of(part), -1)
 
 
-def overlaid(first: Batch, second: Batch) -> Batch:
-    """Lay `second` over as many leading examples of `first`. Each cell keeps the stronger echo."""
+def overlaid(first: Batch, second: Batch, least: Tensor) -> Batch:
+    """Lay `second` over as many leading examples of `first`. Each cell keeps the stronger echo.
+
+    Levels below `least` are not added: a raised noise floor would give away two people or more.
+    """
     count, images = second.signals.shape[:2]
     below = first.signals[:count]
-    stronger = (second.signals[:, :2] > below[:, :2]).repeat(1, images // 2, 1, 1)
+    stronger = (second.signals[:, :2] > below[:, :2].maximum(least)).repeat(1, images // 2, 1, 1)
     signals = torch.cat([torch.where(stronger, second.signals, below), first.signals[count:]])
     added = torch.full_like(first.places, torch.inf)
     added[:count] = second.places

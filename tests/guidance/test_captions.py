@@ -106,7 +106,7 @@ def test_no_gradient_passes_from_text_to_classifier_and_the_adversaries_keep_to_
 
     def gradients(weight):
         prior.weight, prior._epoch_seed = weight, -1
-        watched = network.latent[-1].weight, prior.discriminator[0].weight
+        watched = network.latent.weight, prior.discriminator[0].weight
         return torch.autograd.grad(prior.penalty(means), watched, retain_graph=True)
 
     (encoder_0, discriminator_0), (encoder_1, discriminator_1) = gradients(0), gradients(1)
@@ -121,7 +121,7 @@ def test_the_prior_pulls_latents_to_a_standard_normal():
         before = prior.sample(encoder(inputs)).std(0)
     fitting.fit(
         encoder,
-        lambda steps: (prior.penalty(encoder(inputs[:128])) for _ in range(steps)),
+        lambda steps: (prior.loss(prior.sample(encoder(inputs[:128]))) for _ in range(steps)),
         fitting.Schedule(1, 400, 1e-2, 0),
         rival=prior,
     )
@@ -139,7 +139,7 @@ def test_pretraining_restores_lost_words(monkeypatch):
     assert np.mean([len(line.split()) for line in dropped]) == pytest.approx(3.5, abs=0.15)
     reader = learning.pretrain(decoder, vocabulary.encode(lines), 0)
     latents = reader(vocabulary.encode(["red runs fast", "the pipe water", "two lie deep"]))
-    assert vocabulary.decode(*decoder.write(latents)) == lines
+    assert vocabulary.decode(decoder.write(latents)[0][:, 0]) == lines
 
 
 def test_other_captions_and_text_leave_the_classifier_identical(corpus, tmp_path, brief):

@@ -181,11 +181,55 @@ def test_the_locator_finds_bars_on_a_longer_line_at_another_frequency(tmp_path):
     assert len(read_rows(tmp_path / "line.csv")) == 48
 
 
-def test_the_counter_takes_a_recording_as_it_takes_the_corpus(tmp_path):
-    people = datasets.load_recipe("people")
-    corpus = generated(people.data, tmp_path / "people.zarr", count=8, record={"frames": 67})
+def test_overlaid_examples_hold_the_people_and_echoes_of_both():
+    labels = torch.arange(60) % 4
+    ranges = torch.where(torch.arange(3) < labels[:, None], torch.tensor([12.0, 24, 36]), torch.inf)
+    signals = torch.zeros(60, 4, 8, 64)
+    for example, place in torch.nonzero(ranges.isfinite()):
+        centre = int(ranges[example, place])
+        signals[example, :, :, centre - 1 : centre + 2] = torch.tensor([40, 40, 2, 2])[:, None, None]
+    network, examples = (
+        NETWORKS["frames"]["counter"]((4, 8, 64), 4, 0),
+        Batch(signals, labels, ranges[..., None]),
+    )
+    network.adapt(signals)
+    with fitting.seeded(0):
+        (batch,) = network.batches(examples, torch.arange(60)[None])
+    assert batch.labels.bincount().tolist() == [15] * 4
+    assert batch.places.isfinite().sum((1, 2)).equal(batch.labels)
+    assert 12 < batch.places[:, 3:].isfinite().any(1).sum() < 30
+    for signal, places in zip(batch.signals, batch.places[..., 0], strict=True):
+        away, lit = (torch.arange(64)[:, None] - places).abs().amin(1), signal[0, 0] > 20
+        assert lit[away < 1].all()
+        assert not lit[away > 2].any()
+        assert lit.equal(signal[2, 0].abs() > 1)
+    (plain,) = network.batches(examples._replace(labels=3 - labels), torch.arange(60)[None])
+    assert (
+        plain.places.shape == examples.places.shape
+    )  # These classes are no counts, so they cannot be added.
+
+
+def test_a_corpus_holds_the_phases_of_an_echos_direction():
+    scene = {"kind": "fmcw", "radar": {"preset": "bgt60tr13c", "chirps": 16}, "record": {"frames": 16}}
+    reflector = {"range": 3, "speed": 1, "azimuth": "20 deg", "elevation": "-10 deg"}
+    recipe = datasets.Recipe(scene | {"reflectors": [reflector], "labels": {"phases": True}})
+    images = datasets.make_examples(recipe, 0, 1).ideal[0]
+    peak = images.isel(images.sel(image="macro", drop=True).argmax(...))
+    phases = peak.sel(image=["macro_azimuth", "macro_elevation"])
+    np.testing.assert_allclose(phases, [-1.058, 0.546], atol=0.01)
+
+
+@pytest.mark.filterwarnings("ignore:Many of this network")
+@pytest.mark.parametrize("phases", [False, True])
+def test_the_counter_takes_a_recording_as_it_takes_the_corpus(tmp_path, phases):
+    people, labels = datasets.load_recipe("people"), {"every": 3, "phases": phases}
+    corpus = generated(people.data, tmp_path / "people.zarr", count=8, record={"frames": 67}, labels=labels)
     run, examples = guidance.train(corpus, tmp_path / "run", epochs=2), datasets.open_corpus(corpus)
-    datasets.write(sim.simulate(scenes.from_json(examples.scene.values[2])), tmp_path / "room.nc")
+    frames = sim.simulate(scenes.from_json(examples.scene.values[2]))
+    if phases:
+        with pytest.raises(EcholithError, match="receivers that this recording lacks"):
+            guidance.predict(run, frames.isel(receiver=[0]))
+    datasets.write(frames, tmp_path / "room.nc")
     guidance.predict_file(run, tmp_path / "room.nc", tmp_path / "room.csv")
     rows = read_rows(tmp_path / "room.csv")
     assert [bool(row["label"]) for row in rows] == [False] * 63 + [True] * 4
