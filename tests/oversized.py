@@ -42,6 +42,10 @@ def scene(**changes):
     return text(lambda: json.dumps(SCENE | changes))
 
 
+def fmcw(**changes):
+    return text(lambda: json.dumps({"kind": "fmcw", "radar": "bgt60tr13c"} | changes))
+
+
 def recipe(**changes):
     return lambda folder: ["generate", scene(**changes)(folder)[1], "-o", folder / "out.zarr"]
 
@@ -132,12 +136,17 @@ CASES = {
     "results of a million traces": Case(
         scene(survey=MILLION_TRACES, record={"window": 12e-9, "samples": 10**7}), "of memory"
     ),
-    "people": Case(text(lambda: f"kind: fmcw\nradar: bgt60tr13c\npeople: [{'{}, ' * 101}]"), "100 at most"),
-    "frames": Case(text(lambda: "kind: fmcw\nradar: bgt60tr13c\nrecord: {frames: 1e7}"), "limit|of memory"),
+    "people": Case(fmcw(people=[{}] * 101), "100 at most"),
+    "reflectors": Case(fmcw(reflectors=[{"range": 1}] * 10_001), "10000 at most"),
+    "fans": Case(fmcw(room={"size": [4, 5, 3], "fans": [{"position": [1, 1, 1]}] * 201}), "200 at most"),
+    "frames": Case(fmcw(record={"frames": 10**7 + 1}), "10000000"),
+    "hours": Case(fmcw(people=[{}], record={"frames": 10**7}), "a day at most"),
     "chirps": Case(
-        text(lambda: "kind: fmcw\nradar: {preset: bgt60tr13c, chirps: 1e5, frame_interval: 1e3}"),
-        "65536 chirps",
+        fmcw(radar={"preset": "bgt60tr13c", "chirps": 1e5, "frame_interval": 1e3}), "65536 chirps"
     ),
+    "examples": Case(recipe(count=10**9 + 1), "1000000000"),
+    "formula nesting": Case(recipe(variables={"a": f"= {'-' * 490}1"}), "limit of 100 levels"),
+    "bars in a row": Case(scene(targets=[ROW | {"count": 10_001}]), "10000"),
     "classes": Case(recipe(classes={f"c{n}": None for n in range(1001)}), "1 to 1000"),
     "variables": Case(recipe(variables={f"v{n}": 1 for n in range(101)}), "up to 100 variables"),
     "doubling variables": Case(recipe(variables=doubling("= v{}")), "limit of 250000 values"),

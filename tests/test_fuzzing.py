@@ -157,7 +157,6 @@ def nested(inside, levels):
     ("changes", "words"),
     [
         ({"classes": {"a": {"choice": [1, 2]}}}, "a whole scene cannot be drawn"),
-        ({"variables": {"a": f"= {'-' * 490}1"}}, "limit of 100 levels"),
         ({"variables": {"a": "= 1if 1 else 2"}}, "not a formula|not a valid"),
         (
             {"variables": {f"v{n}": nested(f"= v{n - 1}" if n else 1, 15) for n in range(99)}},
