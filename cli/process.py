@@ -69,8 +69,10 @@ def command(source: Path, output: Path, like: Path | None, overwrite: bool, **op
     FMCW frames take no steps: their range-Doppler images, angle maps and spectrogram are added.
     """
     from ..datasets.formats.files import check_output, read, write
+    from ..scenes.disk import check_apart
 
     steps = _steps(options)
+    check_apart(output, source)
     check_output(output, overwrite)
     signals = read(source)
     if "chirp" in signals.dims:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..scenes.disk import FilePath
+from ..scenes.disk import FilePath, check_apart
 from ..scenes.errors import EcholithError
 from ..scenes.files import is_gprmax_input, load, save
 from ..scenes.gprmax import read_models
@@ -15,6 +15,7 @@ def convert(
 ) -> None:
     """Write signals in another format, or a model as a YAML scene. Several gprMax outputs are merged."""
     (first, *others), output = map(Path, sources), Path(output)
+    check_apart(output, first, *others)
     if is_gprmax_input(first) or {first.suffix.lower(), output.suffix.lower()} & {".yaml", ".yml"}:
         if others or output.suffix.lower() not in (".yaml", ".yml"):
             raise EcholithError(

@@ -1,6 +1,7 @@
 """A corpus's B-scans as images, with their boxes in the COCO and YOLO formats."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,20 +12,22 @@ from numpy.typing import NDArray
 from PIL import Image
 from tqdm import tqdm
 
-from ..scenes.disk import FilePath, blaming_the_disk
+from ..scenes.disk import FilePath, blaming_the_disk, check_swappable
 from ..scenes.documents import write_yaml
 from ..scenes.errors import EcholithError
-from ..scenes.replacing import install, scratch_in
+from ..scenes.replacing import duplicate, install, scratch_in
 from ..sim.signals import stamp
 from .corpus.reading import open_corpus
 from .processing.filters import gain, remove_background
 from .signal_plots import CLIP_PERCENTILE
 
-FORMAT_VERSION = 1
+FORMAT, FORMAT_VERSION = "echolith-boxes", 1
 MAX_SIDE = 8192
 SLIVER = 2.5  # traces: a box that reaches no further into the line is the tail of an object beyond it
 # Ultralytics' keys for the splits.
 YOLO_SPLITS = {"train": "train", "validation": "val", "test": "test"}
+OWN_FILE = re.compile(r"images/[^/]+/\d{6,}\.png|labels/[^/]+/\d{6,}\.txt")
+STAMP_BYTES = 1024  # of a COCO file, which starts with its `info`
 
 
 class Box(NamedTuple):
@@ -86,17 +89,36 @@ def export_boxes(
         places = {key: f"images/{split}" for split, key in YOLO_SPLITS.items() if split in documents}
         write_yaml(places | {"names": dict(enumerate(names))}, folder / "data.yaml")
         _check_folder(Path(out), overwrite)
+        _keep_additions(Path(out), folder)
         install(folder, Path(out).resolve(), own=())
     boxed = sum(len(document["annotations"]) for document in documents.values())
     return Exported(len(splits), boxed, int((every_name != "").sum()) - boxed)
 
 
 def _check_folder(out: Path, overwrite: bool) -> None:
-    if (out / "data.yaml").is_file() and (out / "annotations").is_dir():
+    if (out / "data.yaml").is_file() and any(map(_is_own_coco, out.glob("annotations/*.json"))):
         if not overwrite:
             raise EcholithError(f"{out} already exists. Choose another name, or replace it with --overwrite.")
     elif out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise EcholithError(f"{out} already exists, and is not an export. Choose another name.")
+    check_swappable(out)
+
+
+def _is_own_coco(path: Path) -> bool:
+    with path.open("rb") as file:
+        return f'"{FORMAT}"'.encode() in file.read(STAMP_BYTES)
+
+
+def _keep_additions(out: Path, draft: Path) -> None:
+    """Users put their own images and labels among the exported ones."""
+    for kind in ("images", "labels", "annotations"):
+        for file in (out / kind).rglob("*"):
+            name = file.relative_to(out)
+            if (file.is_dir() and not file.is_symlink()) or (draft / name).exists():
+                continue
+            if not (OWN_FILE.fullmatch(name.as_posix()) or (file.suffix == ".json" and _is_own_coco(file))):
+                (draft / name).parent.mkdir(parents=True, exist_ok=True)
+                duplicate(file, draft / name)
 
 
 def _checked(corpus: FilePath, size: tuple[int, int], min_visibility: float) -> xr.Dataset:
@@ -142,7 +164,7 @@ def _yolo_line(box: Box, names: list[str]) -> str:
 
 def _coco_document(names: list[str]) -> dict[str, Any]:
     return {
-        "info": stamp("gpr") | {"format": "echolith-boxes", "format_version": FORMAT_VERSION},
+        "info": stamp("gpr") | {"format": FORMAT, "format_version": FORMAT_VERSION},
         "categories": [{"id": number, "name": name} for number, name in enumerate(names, 1)],
         "images": [],
         "annotations": [],

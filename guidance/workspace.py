@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 
-from ..scenes.disk import FilePath, read_text, writing
+from ..scenes.disk import FilePath, check_swappable, read_text, writing
 from ..scenes.errors import EcholithError
 from ..scenes.replacing import duplicate, install, scratch_in, uninterrupted
 from .runs import DECODER, RECORD, WEIGHTS, WORDING, Record
@@ -25,6 +25,7 @@ def check_output(out: FilePath, overwrite: bool) -> None:
             raise EcholithError(f"{out} already exists. Choose another name, or replace it with --overwrite.")
     elif out.exists() and (out.is_file() or any(out.iterdir())):
         raise EcholithError(f"{out} exists and is not a run. Choose another name.")
+    check_swappable(out)
 
 
 @contextmanager

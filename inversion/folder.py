@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 
 from .. import scenes
 from ..datasets.formats.archive import write_netcdf
-from ..scenes.disk import blaming_the_disk, read_text
+from ..scenes.disk import blaming_the_disk, check_swappable, read_text
 from ..scenes.errors import EcholithError
 from ..scenes.replacing import install, scratch_in
 from .report import report_of
@@ -25,6 +25,7 @@ def check_folder(out: Path, overwrite: bool) -> None:
             raise EcholithError(f"{out} already exists. Choose another name, or replace it with --overwrite.")
     elif out.exists() and (out.is_file() or any(out.iterdir())):
         raise EcholithError(f"{out} exists and is not an inversion. Choose another name.")
+    check_swappable(out)
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any, Self
 
 from .errors import EcholithError
-from .replacing import install, is_draft, scratch_in, uninterrupted
+from .replacing import arrays_in, install, is_draft, scratch_in, uninterrupted
 from .spelling import folded, likely_slip, plain
 
 FilePath = str | PathLike[str]
@@ -82,10 +82,33 @@ def check_writable(path: FilePath, overwrite: bool = False) -> None:
         raise EcholithError(f"{path} cannot be written: {error.strerror}. Choose another name.") from None
     if not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise EcholithError(f"{path}: {folder} is not a folder that you can write in. Choose another place.")
-    if path.exists() and not overwrite:
-        raise EcholithError(f"{path} already exists. Choose another name, or replace it with --overwrite.")
-    if path.is_dir() and any(path.iterdir()) and not (path / "zarr.json").exists():
+    is_store = path.suffix.lower() == ".zarr" and (path / "zarr.json").exists()
+    if path.is_dir() and not is_store and any(path.iterdir()):
         raise EcholithError(f"{path} is a folder with other files in it. Choose another name.")
+    if os.path.lexists(path) and not overwrite:
+        raise EcholithError(f"{path} already exists. Choose another name, or replace it with --overwrite.")
+    check_swappable(path)
+
+
+def check_swappable(folder: FilePath) -> None:
+    """A finished folder takes the place of the one that is there, which no shell or mount would follow."""
+    if not Path(folder).is_dir():
+        return
+    place = Path(folder).resolve()
+    if place.is_mount():
+        raise EcholithError(f"{folder} is a mount point, which cannot be replaced. Name a new folder in it.")
+    if Path.cwd().is_relative_to(place):
+        raise EcholithError(
+            f"{folder} would be replaced while you work in it. Name a new folder, or run this from outside."
+        )
+
+
+def check_apart(output: FilePath, *inputs: FilePath) -> None:
+    """Measurements cannot be made again, so not even --overwrite puts a result in their place."""
+    for source in inputs:
+        with suppress(OSError):
+            if Path(output).samefile(source):
+                raise EcholithError(f"{output} is also the input, which would be lost. Choose another name.")
 
 
 @contextmanager
@@ -111,7 +134,7 @@ def writing_together(paths: Sequence[FilePath], overwrite: bool = False) -> Iter
             check_writable(path, overwrite)
         with uninterrupted():
             for draft, path in zip(drafts, targets, strict=True):
-                install(draft, path)
+                install(draft, path, arrays_in(path) if path.is_dir() else None)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Giving a finished draft its name, so that a job stopped at any moment leaves the old result or the new."""
 
 import os
+import re
 import shutil
 import signal
 import sys
@@ -14,6 +15,8 @@ from pathlib import Path
 from platform import node
 
 SCRATCH = ".writing-"
+DRAFTS = re.compile(rf"{re.escape(SCRATCH)}[0-9a-f]{{8}}-\d+-\w+")
+ARRAY_FILES = re.compile(r"zarr\.json|c(\.\d+)*|.*\.partial")
 STOPS = (signal.SIGINT, signal.SIGTERM)
 AT_FDCWD, RENAME_EXCHANGE = -100, 2
 
@@ -60,7 +63,14 @@ def _sweep(folder: Path, prefix: str, _process: int) -> None:
 
 
 def is_draft(path: Path) -> bool:
-    return any(part.startswith(SCRATCH) for part in path.parts)
+    return any(map(DRAFTS.fullmatch, path.parts))
+
+
+def arrays_in(store: Path) -> list[str]:
+    """Those in a Zarr folder, whole or begun, and the root's metadata. Other entries may be its user's."""
+    folders = (entry for entry in store.iterdir() if entry.is_dir() and not entry.is_symlink())
+    arrays = (each for each in folders if all(ARRAY_FILES.fullmatch(file.name) for file in each.iterdir()))
+    return ["zarr.json", *(each.name for each in arrays)]
 
 
 def install(finished: Path, path: Path, own: Collection[str] | None = None) -> None:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from ...scenes.disk import FilePath
 from ...scenes.errors import EcholithError
+from ...scenes.replacing import arrays_in
 from .plan import FORMAT, FORMAT_VERSION, Plan
 
 METADATA = "zarr.json"
@@ -109,11 +110,16 @@ def check_chunks(path: Path) -> None:
                 raise damaged(chunk)
 
 
+def own_entries(path: Path) -> list[str]:
+    """Those that `generate` made. Whatever else lies beside them is the user's."""
+    return list({*arrays_in(path), CARD.parent.name, PROGRESS.name})
+
+
 def clear(path: Path) -> None:
     """Discard a corpus but for its locks. At every step, what is left is unfinished and consistent."""
     (path / METADATA).unlink(missing_ok=True)
     (path / PLAN).unlink(missing_ok=True)
-    for entry in [*path.iterdir(), path / MARKS]:
+    for entry in [path / name for name in (*own_entries(path), MARKS)]:
         if entry.is_symlink() or not entry.is_dir():
             entry.unlink(missing_ok=True)
         elif entry != path / PROGRESS:

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from filelock import FileLock, Timeout
 
+from ...scenes.disk import check_swappable
 from ...scenes.errors import EcholithError
 from ...scenes.replacing import install, uninterrupted
 from . import folder
@@ -83,6 +84,7 @@ class Store:
         if not (self._discarding and movable and (path / folder.METADATA).exists()):
             return None
         self.inspect()
+        check_swappable(self.path)
         with self._gate:
             self._take_part(alone=True)
         beside = Store(path.with_name(path.name + UNFINISHED), self.job)
@@ -95,7 +97,7 @@ class Store:
     def give_way_to(self, successor: "Store") -> None:
         with uninterrupted():
             self.close()
-            install(successor.path, self.path.resolve())
+            install(successor.path, self.path.resolve(), folder.own_entries(self.path))
 
     def finished(self) -> bool:
         """Whether the corpus that this job asks for is there, card and all."""
@@ -185,7 +187,7 @@ class Store:
         self._hold.acquire()
 
     def _begin(self, sample: Plan | Batch) -> None:
-        """Empty the folder, and store what all examples share."""
+        """Discard the earlier corpus, and store what all examples share."""
         if isinstance(sample, Plan):
             raise EcholithError(f"{self.path} was emptied by another job just now. Run the command again.")
         folder.clear(self.path)

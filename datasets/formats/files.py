@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -75,6 +76,7 @@ def _check_axes(dataset: xr.Dataset, path: Path) -> None:
 
 def write(dataset: xr.Dataset, path: FilePath, overwrite: bool = False) -> None:
     """Store signals. Nothing appears at `path` until it is whole."""
+    check_output(path, overwrite)
     module = _load(_writer(Path(path)))
     with writing(path, overwrite) as draft:
         module.write(dataset, draft)
@@ -96,6 +98,11 @@ def is_gprmax_output(path: FilePath) -> bool:
 def check_output(path: FilePath, overwrite: bool = False) -> None:
     """Refuse, before the work starts, a path that `write` would refuse."""
     _writer(Path(path))
+    if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on an overlong name)
+        from ..corpus.folder import is_corpus
+
+        if is_corpus(path):
+            raise EcholithError(f"{path} is a corpus, which only `generate` replaces. Choose another name.")
     check_writable(path, overwrite)
 
 

@@ -82,3 +82,26 @@ def test_refusals_leave_everything_as_it_was(corpus, tmp_path):
         result = export(*arguments)
         assert (result.exit_code, message in result.output) == (2, True)
     assert sorted(tmp_path.iterdir()) == before
+
+
+def test_overwrite_keeps_added_images_and_drops_stale_ones(corpus, tmp_path):
+    export(corpus, "-o", tmp_path)
+    added = [tmp_path / name for name in ("images/train/site.png", "labels/new/a.txt", "annotations/a.json")]
+    for path in (*added, stale := tmp_path / "images/train/000099.png"):
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("{}")
+    assert export(corpus, "-o", tmp_path, "--overwrite").exit_code == 0
+    assert all(path.exists() for path in added)
+    assert not stale.exists()
+
+
+def test_another_program_s_data_set_is_not_taken_for_an_export(corpus, tmp_path):
+    (tmp_path / "annotations").mkdir()
+    for name in ("data.yaml", "annotations/train.json"):
+        (tmp_path / name).write_text("{}")
+    assert "is not an export" in export(corpus, "-o", tmp_path, "--overwrite").output
+
+
+def test_the_working_folder_is_refused_before_the_work(corpus, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "while you work in it" in export(corpus, "-o", ".").output

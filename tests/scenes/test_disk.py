@@ -8,7 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
+from echolith.cli.main import main
 from echolith.scenes import EcholithError, replacing
 from echolith.scenes.disk import check_writable, writing
 
@@ -92,3 +94,44 @@ def test_a_full_disk_is_named_and_earlier_results_survive(tmp_path):
     assert (run.returncode, run.stdout.count("Free space")) == (0, 6), run.stderr
     assert "Traceback" not in run.stderr
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"] * 3
+
+
+def test_a_store_that_is_replaced_loses_only_its_arrays(old):
+    for name in ("stale/zarr.json", "stale/c/0", "site.zarr/zarr.json", "site.zarr/a/c.0", "raw.DZT"):
+        (old / name).parent.mkdir(parents=True, exist_ok=True)
+        (old / name).touch()
+    with writing(old, overwrite=True) as draft:
+        draft.mkdir()
+    assert {path.name for path in old.iterdir()} == {"site.zarr", "raw.DZT"}
+    assert (old / "site.zarr/a/c.0").exists()
+
+
+def test_a_folder_of_the_user_s_is_not_taken_for_a_draft(tmp_path):
+    (notes := tmp_path / ".writing-notes").mkdir()
+    (notes / "a.txt").touch()
+    with pytest.raises(EcholithError, match="already exists"), writing(notes / "a.txt"):
+        pass
+
+
+def test_a_link_is_replaced_only_when_asked_and_what_it_names_stays(tmp_path):
+    (link := tmp_path / "link").symlink_to(kept := tmp_path / "kept")
+    with pytest.raises(EcholithError, match="already exists"):
+        check_writable(link)
+    kept.write_text("old")
+    with writing(link, overwrite=True) as draft:
+        draft.write_text("new")
+    assert (link.read_text(), kept.read_text()) == ("new", "old")
+
+
+def test_the_working_folder_is_not_swapped_away(old, monkeypatch):
+    monkeypatch.chdir(old)
+    with pytest.raises(EcholithError, match="while you work in it"):
+        check_writable("../a.zarr", overwrite=True)
+
+
+@pytest.mark.parametrize("command", ["process a.sgy --dewow -o b.sgy", "convert a.sgy b.sgy"])
+def test_a_survey_is_not_replaced_by_its_own_result(tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    Path("b.sgy").write_text("measured")
+    Path("a.sgy").symlink_to("b.sgy")
+    assert "is also the input" in CliRunner().invoke(main, f"{command} --overwrite").output

@@ -240,3 +240,18 @@ def test_a_newer_format_is_refused(out):
     (out / folder.METADATA).write_text(json.dumps(root))
     with pytest.raises(EcholithError, match="Upgrade Echolith"):
         datasets.open_corpus(out)
+
+
+@pytest.mark.parametrize("finished", [True, False])
+def test_overwrite_keeps_what_the_user_put_in_the_folder(out, plain, finished):
+    make(out, Toy(seed=1).job(9), part=None if finished else "1/2")
+    mine = {"recipe.yaml": b"mine", "run/weights.safetensors": b"trained"}
+    (out / "run").mkdir()
+    for name, content in mine.items():
+        (out / name).write_bytes(content)
+    assert contents(make(out, TOY.job(5), overwrite=True)) == plain(5) | mine
+
+
+def test_signals_do_not_replace_a_corpus(out):
+    with pytest.raises(EcholithError, match="is a corpus"):
+        datasets.write(TOY(0, 1), make(out, TOY.job(2)), overwrite=True)
