@@ -94,10 +94,12 @@ def make_examples(
 def _example(scene: Scene, layout: Layout, engine: str, device: str | Device) -> Variables:
     interval, instrument = scene.record.window / layout.samples, scene.active_instrument()
 
+    def without_electronics(variant: Scene) -> Scene:
+        return variant.model_copy(update={"instrument": instrument and instrument.motion()})
+
     def simulate(variant: Scene) -> NDArray[np.float32]:
         """Its signal as the antenna delivers it, before the electronics."""
-        variant = variant.model_copy(update={"instrument": instrument and instrument.motion()})
-        signal = sim.record(variant, threads=1, engine=engine, device=device).signal
+        signal = sim.record(without_electronics(variant), threads=1, engine=engine, device=device).signal
         return signal.astype(np.float32).reshape(*layout.survey.values(), -1)
 
     def stored(signal: NDArray[Any]) -> NDArray[Any]:
@@ -109,7 +111,7 @@ def _example(scene: Scene, layout: Layout, engine: str, device: str | Device) ->
     clean = simulate(scene)
     if instrument and instrument.reference is None:  # Pinned, so that a difference of signals holds no noise.
         instrument = instrument.replace(reference=float(np.abs(clean).max()) or 1.0)
-    ideal = simulate(scene.ideal()) if _is_flawed(scene) else clean
+    ideal = clean if without_electronics(scene).is_ideal() else simulate(scene.ideal())
     signals = {"field": stored(clean), "ideal": ideal, "clean": clean}
     variables: Variables = {name: ((*layout.survey, "time"), signal) for name, signal in signals.items()}
     if not layout.window:
@@ -119,16 +121,6 @@ def _example(scene: Scene, layout: Layout, engine: str, device: str | Device) ->
         layout,
         first_receiver(signals["field"]),
         lambda variant: first_receiver(stored(simulate(variant))),
-    )
-
-
-def _is_flawed(scene: Scene) -> bool:
-    """Whether it differs from its ideal twin before the instrument's electronics."""
-    faults = scene.instrument
-    return (
-        scene.ideal().layers() != scene.layers()
-        or any(target.role == "clutter" for target in scene.targets)
-        or bool(faults and (faults.bounce or faults.position_jitter))
     )
 
 

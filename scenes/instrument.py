@@ -47,8 +47,10 @@ class Instrument(Model):
         if self.noise_band and self.noise_band[0] >= self.noise_band[1]:
             raise FieldError(("noise_band",), "it runs backwards. Give the lower frequency first.")
 
-    def motion(self) -> "Instrument":
-        """Only the faults that move the antenna. The others act on the finished traces."""
+    def motion(self) -> "Instrument | None":
+        """Only the faults that move the antenna, if any do. The others act on the finished traces."""
+        if not (self.bounce or self.position_jitter):
+            return None
         return Instrument(
             bounce=self.bounce, bounce_length=self.bounce_length, position_jitter=self.position_jitter
         )

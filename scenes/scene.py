@@ -1,6 +1,6 @@
 """A ground-penetrating radar scene."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import Annotated, Any, Literal, Self, cast
 
@@ -24,6 +24,13 @@ from .volumes import CellBlock
 
 Omission = Literal["imperfections", "targets"]
 MAX_BARS, MAX_LAYERS = 100_000, 1000
+OMITTED_ROLES: dict[Omission, str] = {"imperfections": "clutter", "targets": "target"}
+# What is left of each field in an ideal scene. A new kind of imperfection is stripped here.
+IDEALISED: dict[str, Callable[[Any], Any]] = {
+    "ground": lambda layers: tuple(layer.ideal() for layer in layers),
+    "targets": lambda targets: tuple(each for each in targets if each.role != OMITTED_ROLES["imperfections"]),
+    "instrument": lambda _: None,
+}
 
 
 @lru_cache(maxsize=256)
@@ -125,6 +132,14 @@ class Scene(Model):
         """The scene without texture, gradients, roughness, clutter and the instrument's faults."""
         return self.model_copy(update={"without": tuple(sorted({*self.without, "imperfections"}))})
 
+    def is_ideal(self) -> bool:
+        """Whether `ideal()` has nothing more to strip."""
+        return all(self._simulated(name) == strip(getattr(self, name)) for name, strip in IDEALISED.items())
+
+    def _simulated(self, name: str) -> Any:
+        value = getattr(self, name)
+        return IDEALISED[name](value) if "imperfections" in self.without else value
+
     def background(self) -> Self:
         """The scene without its targets."""
         return self.model_copy(update={"without": tuple(sorted({*self.without, "targets"}))})
@@ -135,12 +150,10 @@ class Scene(Model):
 
     def layers(self) -> tuple[Layer, ...]:
         """The ground as it is simulated."""
-        return (
-            tuple(layer.ideal() for layer in self.ground) if "imperfections" in self.without else self.ground
-        )
+        return cast(tuple[Layer, ...], self._simulated("ground"))
 
     def omitted_roles(self) -> set[str]:
-        return {{"imperfections": "clutter", "targets": "target"}[what] for what in self.without}
+        return {OMITTED_ROLES[what] for what in self.without}
 
     def bodies(self) -> Iterator[tuple[int, Body]]:
         """The solids that are simulated, in drawing order, each with the index of its target."""
@@ -150,4 +163,4 @@ class Scene(Model):
                 yield from ((index, body) for body in _bodies_of(target))
 
     def active_instrument(self) -> Instrument | None:
-        return None if "imperfections" in self.without else self.instrument
+        return cast(Instrument | None, self._simulated("instrument"))

@@ -109,7 +109,7 @@ def shaken(scene: Scene, trace: int) -> Shot:
     start below it do not bounce.
     """
     shot, instrument = scene.shot(trace), scene.active_instrument()
-    if instrument is None or not (instrument.bounce or instrument.position_jitter):
+    if instrument is None or not instrument.motion():
         return shot
     slip = (
         instrument.position_jitter * np.random.default_rng([_POSITION, scene.seed, trace]).standard_normal()

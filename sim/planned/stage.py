@@ -35,7 +35,7 @@ KEPT_SHOTS = 4096
 
 def planned_stages(scene: Scene) -> list["PlannedStage"]:
     faults = scene.active_instrument()
-    if faults and (faults.bounce or faults.position_jitter):
+    if faults and faults.motion():
         shots = Shots(lru_cache(KEPT_SHOTS)(partial(shaken, scene)), range(scene.traces))
     else:
         shots = scene.shots()
@@ -52,7 +52,7 @@ def _is_level(scene: Scene) -> bool:
     return (
         isinstance(scene.survey, Line | Area)
         and not scene.record.snapshots
-        and not (faults and (faults.bounce or faults.position_jitter))
+        and not (faults and faults.motion())
         and all(ideal and target.role == "clutter" for target in scene.targets)
         and not any(layer.texture or layer.roughness or layer.interface for layer in scene.layers())
     )

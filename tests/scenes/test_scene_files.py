@@ -222,3 +222,11 @@ def test_the_schema_accepts_scenes_as_written_and_as_saved(editor, path):
 def test_the_schema_rejects_slips(editor, tmp_path, old, new):
     (tmp_path / "slip.yaml").write_text(TEXT.replace(old, new), encoding="utf-8")
     assert not editor.is_valid(Document(tmp_path / "slip.yaml").data)
+
+
+def test_whatever_an_ideal_scene_strips_counts_as_an_imperfection(monkeypatch):
+    scene = scenes.Scene(title="noisy", antenna={"frequency": 1e9}, record={"window": 1e-9})
+    assert scene.is_ideal()
+    monkeypatch.setitem(scenes.scene.IDEALISED, "title", lambda _: "")
+    assert not scene.is_ideal()
+    assert scene.ideal().is_ideal()
