@@ -41,7 +41,7 @@ SCORES = {
     "agreement_when_wrong": "The same, where misclassified",
 }
 DEFAULT_RECORDINGS, EXAMPLES_EACH = 840, 16
-ROOM_RECORDINGS, SHORT_CHIRPS = 600, 16
+ROOM_RECORDINGS, SHORT_CHIRPS = 420, 16
 
 
 class Job(NamedTuple):
@@ -128,26 +128,29 @@ def lambdas(study: Study) -> None:
 def counting(study: Study) -> None:
     """Every network is scored on the held-out examples of the large corpus."""
     few, rows = min(DEFAULT_RECORDINGS, study.recordings // 2), []
-    arms = [("cross", few, False), ("counter", few, False), (study.network, study.recordings, False)]
-    for network, recordings, phases in [*arms, (study.network, study.recordings, True)]:
-        seeds = study.seeds[: 1 if network == "cross" else None]
-        runs = study.runs(Job(study.people(recordings, phases), seed, None, network) for seed in seeds)
+    for network, recordings, phases in [
+        ("cross", few, False),
+        ("counter", few, False),
+        (study.network, study.recordings, False),
+        (study.network, study.recordings, True),
+    ]:
+        (run,) = study.runs([Job(study.people(recordings, phases), 0, None, network)])
         corpus = datasets.open_corpus(study.people(phases=phases))
-        cells = []
-        for split in SPLITS:
-            examples = corpus.isel(example=examples_in(corpus, split))
-            found = np.array([guidance.predict(run, examples).rows["label"].astype(int) for run in runs])
-            true = examples["people_count"].values
-            cells.append(percent((found == true).flat))
-            if split == "test":
-                votes = [Counter(each).most_common(1)[0][0] for each in found.reshape(-1, EXAMPLES_EACH)]
-                by_count = " / ".join(f"{100 * (found[:, true == n] == n).mean():.0f}" for n in range(6))
-                voted = np.reshape(votes, (len(runs), -1)) == true[::EXAMPLES_EACH]
-                more = [percent((abs(found - true) <= 1).flat), percent(voted.flat), by_count]
-        rows.append((f"`{network}`", f"{recordings}{', phases' * phases}", *cells, *more))
+        (found, true), elsewhere = (counts_of(run, corpus, split) for split in SPLITS)
+        votes = [np.bincount(recording).argmax() for recording in found.reshape(-1, EXAMPLES_EACH)]
+        right = found == true, np.equal(*elsewhere), abs(found - true) <= 1, votes == true[::EXAMPLES_EACH]
+        by_count = " / ".join(f"{100 * (found[true == n] == n).mean():.0f}" for n in np.unique(true))
+        rows.append(
+            (f"`{network}`", f"{recordings}{', with phases' * phases}", *map(percent, right), by_count)
+        )
     print_table(
         ("Network", "Recordings", *SPLITS.values(), "Within one", "By vote", "For 0 to 5 people"), rows
     )
+
+
+def counts_of(run: guidance.Run, corpus: Any, split: str) -> tuple[np.ndarray, np.ndarray]:
+    examples = corpus.isel(example=examples_in(corpus, split))
+    return guidance.predict(run, examples).rows["label"].astype(int), examples["people_count"].values
 
 
 def reading_of(run: guidance.Run, corpus: Any, split: str, captioner: Any = None) -> Reading:
@@ -213,17 +216,14 @@ def rooms(study: Study) -> None:
 
 def pictures(study: Study) -> None:
     (run,) = study.runs(study.seeded(1)[:1])
-    reading, frames = reading_of(run, datasets.open_corpus(study.people()), "validation"), office()
+    reading = reading_of(run, datasets.open_corpus(study.people()), "validation")
+    frames = sim.simulate(scenes.load("office"))
     figures = {
         "captions_latent": latent_map(reading, run.captioner.classes(reading.captions)),
         "captions_office": plot_findings(run, frames, *guidance.predict(run, frames)),
     }
     for name, figure in figures.items():
         save_figure(figure, (study.folder if study.quick else PICTURES) / f"{name}.png", overwrite=True)
-
-
-def office() -> Any:
-    return sim.simulate(scenes.load("office"))
 
 
 if __name__ == "__main__":

@@ -154,7 +154,7 @@ def _classes(run: Run, representation: Tensor) -> Table:
         "ignorance": masses.ignorance(),
     }
     if run.captioner:
-        columns["caption"] = run.captioner.captions(representation)
+        columns["caption"] = run.captioner.captions(representation, probabilities, run.classes)
         columns["caption_label"] = run.captioner.classes(columns["caption"])
     return columns
 

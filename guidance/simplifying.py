@@ -104,8 +104,8 @@ def regularise(
             _step(descent, task + strength * surrogate(change.flatten())[0])
     with torch.no_grad():
         weights = spread * axes @ change[1:]
-        head.weight += weights.T
-        head.bias += spread * change[0] - centre @ weights
+        head.weight.add_(weights.T)
+        head.bias.add_(spread * change[0] - centre @ weights)
 
 
 def _step(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:

@@ -88,7 +88,7 @@ def _images(
             raw += [samples] * labels.raw
     rows = range_spectra(np.stack(means, axis=1), downward)
     micro = [views(rows[:, frame - frames[0] :][:, :chirps]) for frame in frames]
-    images = np.stack([macro, micro], axis=2)
+    images: Array = np.stack([macro, micro], axis=2)
     return images.reshape(len(frames), -1, *images.shape[-2:]), np.array(clipped), raw
 
 

@@ -9,6 +9,7 @@ from .words import END, MAX_WORDS, PADDING, START, UNKNOWN
 
 LATENT, EMBEDDING, HIDDEN = 32, 64, 128
 BEAM = 8
+UNFINISHED = -1e9  # the log probability of a sentence that was cut off
 NEGLIGIBLE = 4.0  # in nats below the likeliest sentence
 
 State = tuple[Tensor, Tensor]
@@ -47,7 +48,7 @@ class Decoder(nn.Module):
 
     @torch.no_grad()
     def write(self, latents: Tensor) -> tuple[Tensor, Tensor]:
-        """The likeliest sentences by beam search, as (latent, rank, place), and their probabilities."""
+        """The likeliest sentences by beam search, (latent, rank, place), and their shares of probability."""
         count, words = len(latents), self.next_word.out_features
         latents, state = latents.repeat_interleave(BEAM, 0), None
         sentences = torch.full((count * BEAM, 1), START)
@@ -64,7 +65,8 @@ class Decoder(nn.Module):
             state = state[0][:, parents], state[1][:, parents]
             if ((sentences[:, -1] == END) | (scores < scores[:, :1] - NEGLIGIBLE).flatten()).all():
                 break
-        return sentences.view(count, BEAM, -1), scores.exp()
+        scores = scores.masked_fill(sentences[:, -1].view_as(scores) != END, UNFINISHED)
+        return sentences.view(count, BEAM, -1), scores.softmax(1)
 
     def _read(self, latents: Tensor, words: Tensor, state: State | None = None) -> tuple[Tensor, State]:
         outputs, after = self.lstm(self.embedding(words) + self.meaning(latents)[:, None], state)

@@ -73,5 +73,5 @@ def _views(network: Network, training: Batch) -> tuple[Tensor, Tensor]:
     count, size = len(training.labels), 4 * network.batch
     total = max(count, min(VIEWS * count, MOST_VIEWED // training.signals[0].numel()))
     examples = shuffled(count, 1, total)[0]
-    batches = (network.augment(training.take(index)) for index in examples.split(size))
+    batches = (network.augment(training.take(index)) for index in torch.split(examples, size))
     return torch.cat([network.infer(batch.signals).representation for batch in batches]), examples

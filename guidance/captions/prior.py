@@ -21,7 +21,8 @@ class Prior(nn.Module):
 
     def sample(self, means: Tensor) -> Tensor:
         """z = mu + exp(lv / 2) n."""
-        return means + (self.log_variance(means).clamp(*LOG_VARIANCE) / 2).exp() * self._normal(means)
+        deviations: Tensor = (self.log_variance(means).clamp(*LOG_VARIANCE) / 2).exp()
+        return means + deviations * self._normal(means)
 
     def penalty(self, representations: Tensor) -> Tensor:
         """mu is the representation with an offset and a learnt gain, which a linear head cannot notice.

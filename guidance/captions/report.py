@@ -34,8 +34,8 @@ def report_captions(
     report.text(
         f"They disagree on {len(differing)} of {len(said)} {split} examples. There the class is right in "
         f"{right[differing].mean():.0%} and the caption's in {said_right[differing].mean():.0%}"
-        f". Over all examples the class is right in {right.mean():.0%}. The decoder learns from true "
-        "captions, so it tells what the latent holds, and not what the class head used."
+        f". Over all examples the class is right in {right.mean():.0%}. A caption leaves the class "
+        "only where the decoder, which learns from true captions, reads the latent otherwise than the head."
     )
     listed = _spread(differing, LISTED)
     columns = {
@@ -75,7 +75,7 @@ def latent_map(reading: Reading, said: Array) -> Figure:
 
 
 def _spread(indices: Indices, most: int) -> Indices:
-    return indices[np.linspace(0, len(indices) - 1, min(most, len(indices))).astype(int)]
+    return np.asarray(indices[np.linspace(0, len(indices) - 1, min(most, len(indices))).astype(int)])
 
 
 def _signals(corpus: xr.Dataset, examples: Indices) -> Figure:
@@ -88,8 +88,9 @@ def _signals(corpus: xr.Dataset, examples: Indices) -> Figure:
     for column, example, signal in zip(panels.T, examples, field, strict=True):
         column[0].set_title(f"Example {example}")
         if "image" in field.dims:
-            for axes, image in zip(column, signal, strict=True):
-                axes.pcolormesh(image["range"], np.arange(len(image)), image, rasterized=True)
+            for axes, image, alike in zip(column, signal, field.values.swapaxes(0, 1), strict=True):
+                limits = {"vmin": np.median(alike.min((1, 2))), "vmax": alike.max()}
+                axes.pcolormesh(image["range"], np.arange(len(image)), image, rasterized=True, **limits)
                 axes.set(xlabel="Range (m)", ylabel=str(image["image"].values), yticks=[])
                 axes.label_outer()
         elif signal.ndim == 1:

@@ -30,7 +30,7 @@ def read(
 ) -> Reading:
     representation, logits, _ = network.infer(batch.signals)
     names, latents = np.array(classes, object), captioner.decoder.latents(representation).numpy()
-    captions = captioner.captions(representation)
+    captions = captioner.captions(representation, logits.softmax(1).numpy(), classes)
     return Reading(latents, names[logits.argmax(1).numpy()], captions, names[batch.labels.numpy()], true)
 
 

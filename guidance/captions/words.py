@@ -19,7 +19,7 @@ MAX_TEXT_BYTES = 8 << 20
 
 def split(sentence: str) -> list[str]:
     """Punctuation after a word is a word of its own."""
-    words = []
+    words: list[str] = []
     for word in sentence.split():
         stem = word.rstrip(MARKS)
         words += filter(None, (stem, word[len(stem) :]))

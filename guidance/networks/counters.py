@@ -56,7 +56,7 @@ class Counter(FrameNetwork):
     """Sums up the speeds at each range, and then looks along the ranges. It also learns where people are."""
 
     steps, rate = 2000, 4e-3
-    stem, width, reaches = 8, 64, (1, 2, 4, 8)
+    stem, width, depth = 8, 64, 4
 
     def __init__(self, shape: Shape, classes: int, objects: int = 0) -> None:
         super().__init__(classes)
@@ -74,7 +74,7 @@ class Counter(FrameNetwork):
         self.by_range = nn.Parameter(0.3 * torch.randn(width, 1, 1))  # Far echoes are weaker.
         self.rectify = nn.ReLU()
         self.trunk = nn.ModuleList(
-            nn.Sequential(*_along_range(width, 3, reach), *_along_range(width, 1)) for reach in self.reaches
+            nn.Sequential(*_along_range(width, 3, 2**n), *_along_range(width, 1)) for n in range(self.depth)
         )
         self.density = nn.Conv2d(width, 1, 1, bias=False)
         self.latent = nn.Linear(2 * width, ELEMENTS)
@@ -83,10 +83,8 @@ class Counter(FrameNetwork):
         levels = signals[:, None, :2]
         channels = [(levels - self.mean) / self.spread]
         if signals.shape[1] > 2:
-            phases, heard = (
-                signals[:, 2:].unflatten(1, (-1, 2)),
-                (levels - self.noise - AUDIBLE).div(3).sigmoid(),
-            )
+            phases = torch.unflatten(signals[:, 2:], 1, (-1, 2))
+            heard = (levels - self.noise - AUDIBLE).div(3).sigmoid()
             channels += [heard * phases.cos(), heard * phases.sin()]
         features = sum(
             stem(avg_pool2d(image, (2, 1), ceil_mode=True).clone(memory_format=torch.channels_last))
@@ -119,7 +117,7 @@ def _along_range(width: int, size: int, reach: int = 1) -> list[nn.Module]:
 
 class LargeCounter(Counter):
     batch, steps = 128, 4000
-    stem, width, reaches = 16, 96, (1, 2, 4, 8, 16)
+    stem, width, depth = 16, 96, 5
 
 
 class CrossBlock(nn.Module):
@@ -152,7 +150,7 @@ class CrossCounter(FrameNetwork):
         )
 
     def encode(self, signals: Tensor) -> tuple[Tensor, Tensor]:
-        macro, micro = ((signals[:, :2] - self.mean) / self.spread).split(1, 1)
+        macro, micro = torch.split((signals[:, :2] - self.mean) / self.spread, 1, 1)
         for block in self.blocks:
             macro, micro = block(macro, micro)
         return self.latent(torch.cat([macro, micro], 1).flatten(1)), signals.new_empty(len(signals), 0)
