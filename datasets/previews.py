@@ -65,12 +65,13 @@ def describe_recipe(name_or_path: FilePath) -> str:
         for scene in scenes
     )
     minutes, shape = seconds / len(scenes) * recipe.count / 60, (*layout.survey.values(), layout.samples)
+    amount, unit = (minutes, "min") if minutes < 120 else (minutes / 60, "hours")
     return "\n".join(
         [
             *lines,
             f"Signals: {' x '.join(map(str, shape))} samples each, "
             f"{readable_size(12 * math.prod(shape) * recipe.count)} in all",
-            f"Time:    roughly {float(f'{minutes:.1g}'):g} min on one core",
+            f"Time:    roughly {float(f'{amount:.1g}'):g} {unit} on one core",
         ]
     )
 

@@ -19,8 +19,9 @@ from ...scenes.units import Count, Distance, Duration, Number, Size
 from ...sim.signals import GPR_DIMENSIONS
 from ..processing.axes import amplitudes, sample_interval, trace_spacing
 from ..processing.record import checked, processing_steps
+from .bar_fit import Match, fit_bars
 from .direct_wave import NO_DIRECT_WAVE, DirectWave, find_direct_wave
-from .hyperbolas import Bars, as_targets, find_bars, share_of_a_bar
+from .hyperbolas import Bars, Profile, as_targets, find_bars
 from .noise import MIN_TRACES, estimate_faults
 from .source import fit_source
 
@@ -33,7 +34,7 @@ DEAD_SHARE, MIN_LIVE_SHARE = 0.25, 0.4
 CLIPPING_STEP = 0.03
 MAX_WAVELENGTHS = 10
 DISTORTING_STEPS = ("remove_background", "migrate", "gain", "automatic_gain")
-POOR_MATCH, FAINT_BAR = 0.95, 0.15
+POOR_MATCH, UNLIKE_A_BAR, FAINT_BAR = 0.95, 0.7, 0.15
 TYPICAL_PERMITTIVITY, TYPICAL_LOSS_TANGENT = 6.0, 0.02
 # In wavelengths in air, as in most ground-coupled antennas.
 TYPICAL_OFFSET, TYPICAL_HEIGHT = 0.3, 0.02
@@ -73,7 +74,9 @@ class Calibration:
             )
         if self.assumed:
             guesses = ", ".join(
-                f"--{name} {value:.3g}" if name == "permittivity" else f"--{name} {1e3 * value:.3g}mm"
+                f"--{name} {value:.3g}"
+                if name == "permittivity"
+                else f"--{name} {float(f'{1e3 * value:.3g}'):g}mm"
                 for name, value in self.assumed.items()
             )
             lines.append(f"Assumed:  {guesses}. Give your own if you know them.")
@@ -155,19 +158,14 @@ def calibrate(
         }
     )
     bare = scene
-    scene, simulated = fit_source(bare, wave, trusted)
     if bars:
-        found = _bars(channel, scene, wave, bars, permittivity, source)
+        found = _bars(channel, bare, wave, trusted, bars, permittivity, source)
         known["permittivity"] = round(found.permittivity, 2)
-        loss = TYPICAL_LOSS_TANGENT * math.tau * wave.frequency * EPSILON_0 * found.permittivity
-        medium = {"permittivity": known["permittivity"], "conductivity": float(f"{loss:.2g}")}
-        bare = bare.replace(ground=[{"material": medium}])
-        scene, simulated = fit_source(bare, wave, trusted)
-        scene = scene.replace(targets=as_targets(found, bars, wave.frequency))
-        if (share := share_of_a_bar(found, bars, scene)) < FAINT_BAR:
-            _warn(
-                f"the hyperbolas have {share:.0%} of a bar's strength. The ground is lossy, or has no bars."
-            )
+        bare = _over(known["permittivity"], bare, wave).replace(
+            targets=as_targets(found, bars, wave.frequency)
+        )
+    scene, simulated = fit_source(bare.replace(targets=[]), wave, trusted)
+    scene = scene.replace(targets=bare.targets)
     match = correlation(simulated[trusted], wave.values[trusted])
     if match < POOR_MATCH:
         _warn(f"the direct wave correlates only {match:.2f}. Check the offset, height and permittivity.")
@@ -175,10 +173,29 @@ def calibrate(
     return Calibration(source, scene, wave, simulated, match, assumed)
 
 
+def _over(permittivity: float, scene: Scene, wave: DirectWave) -> Scene:
+    loss = TYPICAL_LOSS_TANGENT * math.tau * wave.frequency * EPSILON_0 * permittivity
+    medium = {"permittivity": permittivity, "conductivity": float(f"{loss:.2g}")}
+    return scene.replace(ground=[{"material": medium}])
+
+
 def _bars(
-    channel: xr.Dataset, scene: Scene, wave: DirectWave, diameter: float, known: float | None, source: str
+    channel: xr.Dataset,
+    bare: Scene,
+    wave: DirectWave,
+    trusted: NDArray[np.bool_],
+    diameter: float,
+    known: float | None,
+    source: str,
 ) -> Bars:
     """Their places count as the survey's own `x` does."""
+    flat = bare.replace(
+        dimensions=2, record=bare.record.replace(point_source=True), grid={"accuracy": "draft"}
+    )
+
+    def surveying(permittivity: float) -> Scene:
+        return fit_source(_over(permittivity, flat, wave), wave, trusted)[0]
+
     spacing = trace_spacing(channel)
     try:
         if not spacing or "x" not in channel.coords or not np.ptp(channel["x"].values):
@@ -187,10 +204,26 @@ def _bars(
             raise EcholithError(f"bars of {diameter:g} m are over a wavelength thick. Give it as '16 mm'.")
         line = channel.sortby("x")
         traces = np.nan_to_num(amplitudes(line)["signal"].values.astype(float))
-        found = find_bars(traces - np.median(traces), spacing, scene, wave, diameter, known)
+        profile = Profile(
+            traces - np.median(traces), spacing, fit_source(flat, wave, trusted)[0], wave, diameter
+        )
+        match = fit_bars(profile, find_bars(profile, known), surveying, bool(known))
+        _doubt_bars(match, bool(known))
     except EcholithError as error:
         raise EcholithError(f"{source}: {error}") from None
-    return found._replace(x=found.x + float(line["x"][0]))
+    return match.bars._replace(x=match.bars.x + float(line["x"][0]))
+
+
+def _doubt_bars(match: Match, known: bool) -> None:
+    """Aggregate makes hyperbolas too, but faint and ragged ones."""
+    share, likeness = np.median(match.share), np.median(match.correlation)
+    if share < FAINT_BAR:
+        faint = f"the hyperbolas have {share:.0%} of a bar's strength. The ground is lossy, or has no bars."
+        if not known:
+            raise EcholithError(f"{faint} Leave out --bars, or give --permittivity to keep them.")
+        _warn(faint)
+    elif likeness < UNLIKE_A_BAR:
+        _warn(f"the hyperbolas correlate only {likeness:.2f} with a bar's. Check them against the radargram.")
 
 
 def correlation(first: NDArray[Any], second: NDArray[Any]) -> float:

@@ -7,11 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter
 
-from ... import sim
 from ...scenes.constants import LIGHT_SPEED
 from ...scenes.errors import EcholithError
 from ...scenes.scene import Scene
-from ...scenes.surveys import Single
 from ...scenes.targets import Rebar, RebarRow
 from ..labels.envelopes import analytic, envelope
 from ..processing.interpolation import advance, sample_at
@@ -29,15 +27,12 @@ EVEN = 0.1  # wavelengths in the ground: how far the bars of a row may lie from 
 
 
 class Bars(NamedTuple):
-    """`echo` is the median amplitude along their hyperbolas, in the profile's units."""
-
     permittivity: float
     x: Floats
     cover: Floats
-    echo: float
 
 
-class _Profile:
+class Profile:
     """Echoes as analytic signals, finely sampled. Time counts from the middle of the pulse."""
 
     def __init__(
@@ -58,7 +53,8 @@ class _Profile:
         samples = np.arange(sent, traces.shape[1] * wave.interval, self.step) / wave.interval
         if len(traces) * len(samples) * APEXES_PER_PERIOD > MOST_APEXES * SAMPLES_PER_PERIOD:
             raise EcholithError("the profile is too large to search for bars. Cut its line or its window.")
-        echoes = sample_at(traces - traces.mean(0), samples, self.step / wave.interval)
+        self.scattered, self.interval = traces - traces.mean(0), wave.interval
+        echoes = sample_at(self.scattered, samples, self.step / wave.interval)
         self.echoes = analytic(echoes).astype(np.complex64)
         self.echoes[:, -1] = 0
 
@@ -114,11 +110,8 @@ class _Profile:
         return (trace + lean.clip(-0.5, 0.5)) * self.spacing, time
 
 
-def find_bars(
-    traces: Floats, spacing: float, scene: Scene, wave: DirectWave, diameter: float, known: float | None
-) -> Bars:
-    """In `traces(trace, time)`, with the calibrated `scene`. Unless `known`, the permittivity is fitted."""
-    profile = _Profile(traces, spacing, scene, wave, diameter)
+def find_bars(profile: Profile, known: float | None) -> Bars:
+    """Unless it is `known`, the permittivity is fitted too."""
     permittivity = known or max(np.geomspace(*SEARCHED, 9), key=lambda trial: profile.apexes(trial)[2])
     trials = np.geomspace(*SEARCHED, 200)
     for turn in range(3):
@@ -135,16 +128,7 @@ def find_bars(
             "Give --permittivity, or leave out --bars if there are none."
         )
     x, time = profile.sharpened(trace, time, permittivity)
-    echo = float(np.median(profile.stack(trace, time, permittivity, permittivity)[0]))
-    return Bars(float(permittivity), x, profile.depth(time, permittivity) - diameter / 2, echo)
-
-
-def share_of_a_bar(bars: Bars, diameter: float, scene: Scene) -> float:
-    """Their echo over that of a simulated bar at their depth, in ground without loss."""
-    bar = Rebar(x=0, cover=float(np.median(bars.cover)), diameter=diameter)
-    trial = scene.replace(targets=[bar], survey=Single(), instrument=None)
-    whole, bare = (sim.record(each, threads=1).signal for each in (trial, trial.background()))
-    return bars.echo / float(np.abs(whole - bare).max())
+    return Bars(float(permittivity), x, profile.depth(time, permittivity) - profile.radius)
 
 
 def as_targets(bars: Bars, diameter: float, frequency: float) -> list[Rebar | RebarRow]:

@@ -231,15 +231,16 @@ def slab(targets, **ground):
     return sim.simulate(scene, threads=1)
 
 
-def test_hyperbolas_give_the_bars_and_roughly_the_permittivity():
+def test_hyperbolas_give_the_bars_and_the_permittivity():
     row = {"kind": "rebar_row", "x": 2.23, "cover": 0.1, "diameter": 0.016, "spacing": 0.27, "count": 3}
     line = slab([row])
     scene = datasets.calibrate(line, bars="16 mm").scene
     (found,) = scene.targets
     assert (found.x, found.spacing, found.count) == pytest.approx((2.23, 0.27, 3), abs=0.005)
-    assert scene.ground[0].material.permittivity == pytest.approx(8, rel=0.25)
+    assert scene.ground[0].material.permittivity == pytest.approx(8, rel=0.08)
+    assert found.cover == pytest.approx(0.1, abs=0.005)
     (found,) = datasets.calibrate(line, bars="16 mm", permittivity=8).scene.targets
-    assert found.cover == pytest.approx(0.1, abs=0.008)
+    assert found.cover == pytest.approx(0.1, abs=0.002)
     with pytest.raises(EcholithError, match="as '16 mm'"):
         datasets.calibrate(line, bars=16)
 
@@ -255,6 +256,8 @@ def test_faint_echoes_are_not_passed_off_as_bars():
     speck = {"kind": "void", "shape": "circle", "x": 2.5, "cover": 0.1, "diameter": 0.004}
     with pytest.warns(EcholithWarning, match="of a bar's strength"):
         datasets.calibrate(slab([speck]), bars="16 mm", permittivity=8)
+    with pytest.raises(EcholithError, match="of a bar's strength"):
+        datasets.calibrate(slab([speck]), bars="16 mm")
     with pytest.raises(EcholithError, match="no hyperbola"):
         datasets.calibrate(slab([]), bars="16 mm")
 
