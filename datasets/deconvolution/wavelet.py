@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import maximum_filter
 
 from ...scenes.errors import EcholithError
 from ..labels.envelopes import envelope
@@ -20,6 +21,7 @@ FADED = 0.02
 STRONG = 0.7  # of the strongest arrival: weaker ones are not averaged
 MOST_TRACES, MOST_ARRIVALS = 2048, 64
 FEWEST_SAMPLES_PER_PERIOD = 3
+GLITCH = 5  # times each of its four neighbours: no sample of a pulse is that high
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,7 @@ def regridded(traces: Floats, interval: float, wanted: float) -> Floats:
 def strongest_arrival(traces: Floats, interval: float, at: float | None = None) -> Wavelet:
     """The shape that the strongest whole arrivals share, or those within half a period of `at` seconds."""
     traces = traces[:: -(-len(traces) // MOST_TRACES)].astype(float)
+    traces = _without_glitches(traces)
     if traces.shape[-1] < 8 or not np.ptp(traces, axis=-1).any():
         raise EcholithError("the traces hold no pulse. Give traces with an arrival in them.")
     period = 1 / dominant_frequency(traces, interval)
@@ -76,6 +79,14 @@ def strongest_arrival(traces: Floats, interval: float, at: float | None = None) 
     centre = top + (before - after) / (2 * (before - 2 * peak + after))
     values = sample_at(np.pad(shape, margin), margin + centre + np.arange(-REACH, REACH + 1))
     return Wavelet(tuple((values / values[REACH]).tolist()), step)
+
+
+def _without_glitches(traces: Floats) -> Floats:
+    """One bad sample in a survey would otherwise be its strongest arrival."""
+    level = np.median(traces, -1, keepdims=True)
+    size = np.abs(traces - level)
+    around = maximum_filter(size, footprint=[[1, 1, 0, 1, 1]], mode="mirror")
+    return np.where(size > GLITCH * around, level, traces)
 
 
 def _stack(padded: Floats, margin: int, near: float | None) -> Floats:

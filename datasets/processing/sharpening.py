@@ -1,5 +1,6 @@
 """Sharpening: each echo becomes one narrow spike, so that close reflectors come apart."""
 
+import warnings
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,17 +9,19 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from ...scenes.errors import EcholithError
+from ...scenes.errors import EcholithError, EcholithWarning
 from ...scenes.units import Fraction, Time
 from ..deconvolution.wavelet import FEWEST_SAMPLES_PER_PERIOD, Wavelet, regridded, strongest_arrival
 from .axes import amplitudes, map_signals, sample_interval, signal_names
 from .interpolation import sample_at
+from .picking import dominant_frequency
 from .record import checked, recorded
 
 if TYPE_CHECKING:
     from ..deconvolution.problem import Solver
 
 METHODS = ("plain", "ista", "hqs")
+OTHER_ANTENNA = 1.6  # a ratio of frequencies
 
 
 @checked
@@ -61,6 +64,7 @@ def sharpen(
     else:
         wavelet, solver = _saved(Path(method), any(each is not None for each in (pulse, at, noise)))
         _check_fit(wavelet, interval, size)
+    _doubt_channels(dataset, wavelet, interval)
 
     def sharp(values: NDArray[Any]) -> NDArray[Any]:
         spikes = deconvolve(regridded(values.reshape(-1, size), interval, wavelet.interval), wavelet, solver)
@@ -95,6 +99,22 @@ def _check_fit(wavelet: Wavelet, interval: float, size: int) -> None:
             f"sharpen: the pulse's period is {wavelet.period:.3g} s, and these traces can hold "
             f"{FEWEST_SAMPLES_PER_PERIOD * interval:.3g} to {size * interval:.3g} s. Give their own pulse."
         )
+
+
+def _doubt_channels(dataset: xr.Dataset, wavelet: Wavelet, interval: float) -> None:
+    signal = dataset[signal_names(dataset)[0]]
+    if signal.sizes.get("receiver", 1) == 1:
+        return
+    for number, channel in enumerate(signal.transpose("receiver", ..., "time").values, 1):
+        frequency = dominant_frequency(channel, interval)
+        if np.ptp(channel) and not 1 / OTHER_ANTENNA < frequency * wavelet.period < OTHER_ANTENNA:
+            warnings.warn(
+                f"channel {number} is at {frequency * wavelet.period:.2g} times the pulse's frequency, "
+                "so its spikes are false. Sharpen it apart, or with its own --pulse.",
+                EcholithWarning,
+                stacklevel=2,
+            )
+            return
 
 
 def _solver(method: str, wavelet: Wavelet, noise: float) -> "Solver":

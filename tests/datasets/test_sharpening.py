@@ -177,3 +177,15 @@ def test_the_slab_loses_its_side_lobes():
     )
     assert -after.min() / after.max() < 0.25 < 0.5 < -before.min() / before.max()
     assert abs(after.idxmax() - before.idxmax()) < 50e-12
+
+
+def test_a_bad_sample_is_not_taken_for_the_pulse():
+    spoilt = LAYERED.copy(deep=True)
+    spoilt.signal[1, 0, 300] = 30_000
+    assert_allclose(datasets.find_wavelet(spoilt).values, WAVELET.values, atol=0.01)
+
+
+def test_a_channel_of_another_antenna_is_named():
+    both = xr.concat([LAYERED, LAYERED * 0, survey((5, 200), frequency=0.4e9)], "receiver")
+    with pytest.warns(scenes.EcholithWarning, match="channel 3 is at"):
+        datasets.sharpen(both)
