@@ -6,6 +6,7 @@ settles, which one linear solve does exactly. The feed, the polarisabilities and
     p = alpha (feed + W p),    pattern = B p
 """
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -15,11 +16,12 @@ from torch import Tensor, nn
 
 from ..datasets.learning import SmallNetwork
 from ..datasets.threads import one_thread
-from ..scenes.errors import EcholithError
+from ..scenes.errors import EcholithError, EcholithWarning
 from ..sim.coded_array import AT_ONCE, CodedArray
 from ..sim.moments import Fields
 
 BATCH = 32
+POOR_FIT = 0.3  # relative RMS error
 
 
 class PatternNetwork(SmallNetwork):
@@ -68,7 +70,16 @@ class PatternNetwork(SmallNetwork):
             rows = generator.integers(len(given), size=BATCH)
             return torch.view_as_real(self(given[rows]) - wanted[rows]).square().mean() / scale
 
-        return self.minimise(loss, steps, {"weights": rate}, decay)
+        self.minimise(loss, steps, {"weights": rate}, decay)
+        error = np.linalg.norm(self.predict(codes) - wanted.numpy()) / np.linalg.norm(wanted.numpy())
+        if not error < POOR_FIT:
+            warnings.warn(
+                f"the network misses its own training patterns by {error:.0%}. Give complex ones, with the "
+                "scale and phase of `CodedArray.pattern`, or train for more steps.",
+                EcholithWarning,
+                stacklevel=2,
+            )
+        return self
 
     def predict(self, codes: ArrayLike) -> Fields:
         """As `CodedArray.pattern`."""

@@ -1,6 +1,7 @@
 """The coded-array network beside a black box, against the number of training patterns."""
 
 import argparse
+import warnings
 from itertools import product
 
 import numpy as np
@@ -96,7 +97,8 @@ def run(options: argparse.Namespace) -> dict[str, Figure]:
                     make().fit(codes, patterns, 5 if options.quick else steps, rate, decay)
                     for steps, rate, decay in product(*choices)
                 )
-                best = min(fits, key=lambda fit: error(fit.predict(validation), known))
+                with warnings.catch_warnings(action="ignore"):  # The black boxes fit poorly, and say so.
+                    best = min(fits, key=lambda fit: error(fit.predict(validation), known))
                 errors.append(error(best.predict(test), wanted))
             weights = sum(each.numel() for each in best.parameters())
             rows.append((name, str(weights), *(f"{each:.1%}" for each in errors)))

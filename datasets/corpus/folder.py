@@ -119,7 +119,7 @@ def clear(path: Path) -> None:
     """Discard a corpus but for its locks. At every step, what is left is unfinished and consistent."""
     (path / METADATA).unlink(missing_ok=True)
     (path / PLAN).unlink(missing_ok=True)
-    for entry in [path / name for name in (*own_entries(path), MARKS)]:
+    for entry in [*map(path.joinpath, own_entries(path)), path / MARKS]:
         if entry.is_symlink() or not entry.is_dir():
             entry.unlink(missing_ok=True)
         elif entry != path / PROGRESS:

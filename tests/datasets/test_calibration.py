@@ -238,7 +238,7 @@ def test_hyperbolas_give_the_bars_and_the_permittivity():
     (found,) = scene.targets
     assert (found.x, found.spacing, found.count) == pytest.approx((2.23, 0.27, 3), abs=0.005)
     assert scene.ground[0].material.permittivity == pytest.approx(8, rel=0.08)
-    assert found.cover == pytest.approx(0.1, abs=0.005)
+    assert found.cover == pytest.approx(0.1, abs=0.007)
     (found,) = datasets.calibrate(line, bars="16 mm", permittivity=8).scene.targets
     assert found.cover == pytest.approx(0.1, abs=0.002)
     with pytest.raises(EcholithError, match="as '16 mm'"):

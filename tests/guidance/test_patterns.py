@@ -31,3 +31,8 @@ def test_it_learns_the_coupling_from_patterns_alone_and_is_saved(tmp_path):
 def test_patterns_that_do_not_match_the_codes_are_refused():
     with pytest.raises(scenes.EcholithError, match="91 finite values"):
         guidance.PatternNetwork(ARRAY).fit(CODES, ARRAY.pattern(CODES)[1:])
+
+
+def test_patterns_in_other_units_draw_a_warning():
+    with pytest.warns(scenes.EcholithWarning, match="scale and phase"):
+        guidance.PatternNetwork(ARRAY).fit(CODES, 0.01j * ARRAY.pattern(CODES), steps=100)
