@@ -38,12 +38,14 @@ COUNT = click.IntRange(1)
 @click.option("--threads", type=COUNT, help="By default one per core.")
 @click.option("--device", metavar="cpu|cuda[:N]", help="Where to simulate. By default cpu.")
 @click.option("--overwrite", is_flag=True, help="Replace a finished inversion, or discard an unfinished one.")
+@click.option("-q", "--quiet", is_flag=True, help="Show no progress bar.")
 def command(
     source: Path,
     output: Path | None,
     layout: str | None,
     separation: str | None,
     depths: tuple[str, str],
+    quiet: bool,
     **options: Any,
 ) -> None:
     """Find the permittivity and conductivity that explain a survey's waveforms.
@@ -56,4 +58,4 @@ def command(
     output = output or Path(f"{source.absolute().stem}_model")
     data = read_data(source, layout, (separation, *depths) if separation else ())
     given = {name: value for name, value in options.items() if value is not None}
-    click.echo(f"{invert(data, output, progress=True, **given).summary()}\nWrote {output}")
+    click.echo(f"{invert(data, output, progress=not quiet, **given).summary()}\nWrote {output}")
