@@ -129,7 +129,6 @@ def counting(study: Study) -> None:
     """Every network is scored on the held-out examples of the large corpus."""
     few, rows = min(DEFAULT_RECORDINGS, study.recordings // 2), []
     for network, recordings, phases in [
-        ("cross", few, False),
         ("counter", few, False),
         (study.network, study.recordings, False),
         (study.network, study.recordings, True),
@@ -196,11 +195,12 @@ def rooms(study: Study) -> None:
     rows = []
     for room in sorted(Path(os.environ["ECHOLITH_DATA"], "fmcw_bgt60tr13c").glob("room_*")):
         frames, stem = datasets.read(room), study.folder / room.name
+        datasets.calibrate_recording(frames, stem.with_suffix(".yaml"), recipe="people", overwrite=True)
         if frames.sizes["frame"] < frames.sizes["chirp"]:  # A micro image takes as many frames as chirps.
             frames = frames.isel(chirp=slice(SHORT_CHIRPS))
-        datasets.calibrate_recording(frames, stem.with_suffix(".yaml"), recipe="people", overwrite=True)
-        length = frames.sizes["chirp"] + 3 * (EXAMPLES_EACH - 1)
-        recipe = datasets.load_recipe(stem.with_suffix(".yaml")).replace(record={"frames": length})
+        recipe, chirps = datasets.load_recipe(stem.with_suffix(".yaml")), frames.sizes["chirp"]
+        record = {"frames": chirps + 3 * (EXAMPLES_EACH - 1)}
+        recipe = recipe.replace(radar=recipe.data["radar"] | {"chirps": chirps}, record=record)
         corpus = study.corpus(recipe, room.name, EXAMPLES_EACH * (12 if study.quick else ROOM_RECORDINGS))
         (run,) = study.runs([Job(corpus, 0, 1)])
         found = guidance.predict(run, frames)
