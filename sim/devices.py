@@ -94,7 +94,7 @@ def gpu_count() -> int:
             f"The NVIDIA driver finds no GPU. Check nvidia-smi and CUDA_VISIBLE_DEVICES, {OR_CPU}"
         )
     if "cannot be found" in fault:
-        raise EcholithError(f"No NVIDIA driver is installed. Install one for CUDA 12 or later, {OR_CPU}")
+        raise EcholithError(f"No NVIDIA driver is installed. Install one for CUDA 13 or later, {OR_CPU}")
     if fault:
         raise EcholithError(f"The NVIDIA driver does not start: {fault} Check nvidia-smi, {OR_CPU}")
     if not ready:
