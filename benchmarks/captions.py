@@ -129,6 +129,7 @@ def counting(study: Study) -> None:
     """Every network is scored on the held-out examples of the large corpus."""
     few, rows = min(DEFAULT_RECORDINGS, study.recordings // 2), []
     for network, recordings, phases in [
+        ("cross", few, False),
         ("counter", few, False),
         (study.network, study.recordings, False),
         (study.network, study.recordings, True),
