@@ -10,11 +10,11 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 from PIL import Image
-from tqdm import tqdm
 
 from ..scenes.disk import FilePath, blaming_the_disk, check_swappable
 from ..scenes.documents import write_yaml
 from ..scenes.errors import EcholithError
+from ..scenes.progress import progress_bar
 from ..scenes.replacing import duplicate, install, scratch_in
 from ..sim.signals import stamp
 from .corpus.reading import open_corpus
@@ -75,7 +75,7 @@ def export_boxes(
         for split in documents:
             for kind in ("images", "labels"):
                 (folder / kind / split).mkdir(parents=True)
-        for index, split in enumerate(tqdm(splits, unit="image", disable=not progress)):
+        for index, split in enumerate(progress_bar(progress, splits, unit="image")):
             example = dataset.isel(example=index, receiver=0, missing_dims="ignore")
             boxes = [box for box in _boxes(example) if box.visibility >= min_visibility]
             stem = f"{split}/{index:06d}"

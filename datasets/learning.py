@@ -10,10 +10,10 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
 from torch import Tensor, nn
-from tqdm import tqdm
 
 from ..scenes.disk import FilePath, writing
 from ..scenes.errors import EcholithError
+from ..scenes.progress import progress_bar
 from .threads import one_thread
 
 FORMAT, FORMAT_VERSION = "echolith-network", "1"
@@ -47,7 +47,7 @@ class SmallNetwork(nn.Module):
         groups = [{"params": [each for name, each in named if name.split(".")[0] == part]} for part in rates]
         optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=decay, fused=True)
         with one_thread(), torch.enable_grad():
-            for step in tqdm(range(steps), "Training", leave=False, disable=None, delay=1):
+            for step in progress_bar(True, range(steps), "Training"):
                 share = min(10 * (step + 1) / steps, 1, 1.5 * (1 - step / steps))
                 for group, rate in zip(optimiser.param_groups, rates.values(), strict=True):
                     group["lr"] = share * rate

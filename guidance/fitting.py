@@ -13,10 +13,10 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
-from tqdm import tqdm
 
 from ..scenes.disk import writing
 from ..scenes.errors import EcholithError
+from ..scenes.progress import progress_bar
 from .networks import Batch, Network
 
 WARM_UP, WEIGHT_DECAY, CLIP = 0.05, 0.05, 2.0
@@ -91,7 +91,7 @@ def fit(
     history = _resume(checkpoint, state, optimiser) if checkpoint and checkpoint.exists() else []
     saved, first = time.monotonic(), len(history)
     epochs = range(first, schedule.epochs)
-    for epoch in tqdm(epochs, progress, schedule.epochs, initial=first, unit="epoch", disable=not progress):
+    for epoch in progress_bar(bool(progress), epochs, progress, schedule.epochs, initial=first, unit="epoch"):
         total = torch.zeros((), device=parameters[0].device)
         network.train()
         with seeded(schedule.seed, epoch + 1):

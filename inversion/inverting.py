@@ -1,7 +1,6 @@
 """From a survey to a model: the choice of method, and the folder that keeps the result."""
 
 import hashlib
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -11,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import torch
 import xarray as xr
-from tqdm import tqdm
 
 from .. import datasets, guidance, scenes
 from ..datasets.formats.boreholes import is_panel
 from ..datasets.threads import one_thread
 from ..scenes.disk import FilePath
 from ..scenes.errors import EcholithError
+from ..scenes.progress import progress_bar
 from ..scenes.scene import Scene
 from ..sim.devices import OR_CPU, gpu_number
 from .folder import check_folder, unfinished, write_result
@@ -215,9 +214,8 @@ def _identity(data: xr.Dataset, settings: Settings, scene: Scene | None, prior: 
 
 @contextmanager
 def _progress(shown: bool) -> Iterator[Callable[[str], None]]:
-    pause = 0.2 if sys.stderr.isatty() else 10  # A log needs few lines.
     layout = "{n} simulations in {elapsed}, now: {desc}"
-    with tqdm(disable=not shown, delay=1, mininterval=pause, leave=False, bar_format=layout) as bar:
+    with progress_bar(shown, bar_format=layout) as bar:
 
         def tick(stage: str) -> None:
             bar.set_description_str(stage, refresh=False)

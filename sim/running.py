@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,6 +16,7 @@ from threadpoolctl import ThreadpoolController
 
 from ..scenes.antennas import Shot, Station
 from ..scenes.errors import EcholithError
+from ..scenes.progress import progress_bar
 from ..scenes.scene import Scene
 from .devices import Device, Request, open_device, warp_lanes
 from .estimate import affordable_shots, stages
@@ -195,9 +195,7 @@ def _progress(traces: int, shown: bool) -> Iterator[Callable[[float], object]]:
     if not shown:
         yield lambda _: None
         return
-    from tqdm import tqdm
 
     layout = "{percentage:3.0f}%|{bar}| {n:.0f}/{total} traces, {remaining} left"
-    pause = 0.2 if sys.stderr.isatty() else 10  # A log needs few lines.
-    with tqdm(total=traces, delay=max(pause, 1), mininterval=pause, leave=False, bar_format=layout) as bar:
+    with progress_bar(shown, total=traces, bar_format=layout) as bar:
         yield lambda share: bar.update(min(share, traces - bar.n))

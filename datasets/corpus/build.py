@@ -12,10 +12,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tqdm import tqdm
-
 from ...scenes.disk import FilePath
 from ...scenes.errors import EcholithError
+from ...scenes.progress import progress_bar
 from ...sim.devices import gpu_count, gpu_number, on_gpu
 from .batches import Job, Make
 from .cluster import DaskPool
@@ -114,13 +113,13 @@ def _fill(store: Store, open_pool: OpenPool, progress: bool) -> None:
             tasks = start(job.count)
             tasks.warm_up(job.count)
             import_module(".card", __package__)  # Slow to load, and for now there is nothing else to do.
-            with tqdm(bar_format="Simulating the first example", leave=False, disable=not progress):
+            with progress_bar(progress, bar_format="Simulating the first example", delay=0):
                 sample = tasks.first()
             store.claim(sample)
         blocks, done = store.share()
         if missing := sum(map(len, blocks)):
             tasks = tasks or start(missing)
-            with tqdm(total=done + missing, initial=done, unit="example", disable=not progress) as bar:
+            with progress_bar(progress, total=done + missing, initial=done, unit="example") as bar:
                 for block, rows in tasks.run(blocks, store.plan, bar.update):
                     store.write(block, rows)
 

@@ -9,9 +9,9 @@ import torch
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 from torch import nn
-from tqdm import tqdm
 
 from ...datasets.labels.envelopes import envelope
+from ...scenes.progress import progress_bar
 from ..evidence.bins import Subset
 from ..evidence.layers import Layer
 from .candidates import measure, scene_parameters
@@ -39,10 +39,10 @@ def study(
     progress: bool,
 ) -> Explanation:
     chosen = subject.subsets[:subsets]
-    with tqdm(total=len(chosen) + 5, unit="step", disable=None if progress else True, leave=False) as bar:
+    with progress_bar(progress, total=len(chosen) + 5, unit="step") as bar:
 
         def step(name: str, work: Callable[..., Any], *arguments: Any) -> Any:
-            bar.set_description(name)
+            bar.set_description(name, refresh=False)
             result = work(*arguments)
             bar.update()
             return result

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 from scipy import stats
-from tqdm import tqdm
 
 from ...scenes.disk import read_text, writing
+from ...scenes.progress import progress_bar
 from ..networks import Batch
 from ..truth import score
 from .methods import METHODS
@@ -41,7 +41,7 @@ def compare_arms(
 ) -> dict[str, Any]:
     """Score the `arms` of `tuner(seed)` on `test`. Scores already in the file `ledger` are not made again."""
     scores: dict[str, dict[str, float]] = json.loads(read_text(ledger)) if ledger.exists() else {}
-    for seed in tqdm(seeds, "Controls", unit="seed", disable=not progress):
+    for seed in progress_bar(progress, seeds, "Controls", unit="seed"):
         shared = None
         for arm in (arm for arm in arms if f"{arm}/{seed}" not in scores):
             shared = shared or tuner(seed)

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from tqdm import tqdm
 
 from ...scenes.errors import EcholithWarning
 from ...scenes.fmcw import FmcwScene
 from ...scenes.fmcw.tracks import Tracks
+from ...scenes.progress import progress_bar
 from ..devices import Device
 from ..fdtd.team import Team, available_cores
 from .estimate import check_memory
@@ -48,7 +48,7 @@ def simulate(
             signal[frame], clipped[frame] = made
         bar.update(len(blocks[index]))
 
-    with tqdm(total=scene.frames, unit="frame", delay=1, leave=False, disable=not progress) as bar:
+    with progress_bar(progress, total=scene.frames, unit="frame") as bar:
         Team().share(fill, len(blocks), threads)
     share = float(clipped.sum()) / signal.view(np.float32).size
     if share > NOTICEABLE_CLIPPING:
