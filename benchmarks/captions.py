@@ -41,7 +41,7 @@ SCORES = {
     "agreement_when_wrong": "The same, where misclassified",
 }
 DEFAULT_RECORDINGS, EXAMPLES_EACH = 840, 16
-ROOM_RECORDINGS, SHORT_CHIRPS = 420, 16
+ROOM_RECORDINGS, SHORT_CHIRPS, BODY_BINS = 420, 16, 6
 
 
 class Job(NamedTuple):
@@ -191,27 +191,66 @@ def pavement(study: Study) -> None:
     print_table(("`pavement`", "Accuracy", "Exact match", "ROUGE-L", "Caption's class right"), rows)
 
 
+def room_counter(study: Study, room: Path, reverberant: bool) -> tuple[guidance.Run, Any, Any]:
+    """A counter trained on simulations of a recording's radar, its corpus, and the frames that it takes."""
+    frames, name = datasets.read(room), room.name + "-reverberant" * reverberant
+    file = study.folder / f"{name}.yaml"
+    print(
+        datasets.calibrate_recording(frames, file, recipe="people", overwrite=True, reverberation=reverberant)
+    )
+    if frames.sizes["frame"] < frames.sizes["chirp"]:  # A micro image takes as many frames as chirps.
+        frames = frames.isel(chirp=slice(SHORT_CHIRPS))
+    recipe, chirps = datasets.load_recipe(file), frames.sizes["chirp"]
+    record = {"frames": chirps + 3 * (EXAMPLES_EACH - 1)}
+    recipe = recipe.replace(radar=recipe.data["radar"] | {"chirps": chirps}, record=record)
+    corpus = study.corpus(recipe, name, EXAMPLES_EACH * (12 if study.quick else ROOM_RECORDINGS))
+    (run,) = study.runs([Job(corpus, 0, None if reverberant else 1)])
+    return run, datasets.open_corpus(corpus), frames
+
+
+def tally(labels: Iterable[Any]) -> str:
+    return ", ".join(f"{label} in {n}" for label, n in sorted(Counter(labels).items()) if label != "")
+
+
+def false_alarms(run: guidance.Run, corpus: Any) -> str:
+    """Held-out simulated recordings that `predict` would warn of."""
+    examples = np.concatenate([examples_in(corpus, split) for split in SPLITS])
+    recordings = run.inputs.from_corpus(corpus, examples).split(EXAMPLES_EACH)
+    return f"{sum(bool(run.familiar.doubts(each)) for each in recordings)} of {len(recordings)}"
+
+
+def dissected(run: guidance.Run, corpus: Any, signals: torch.Tensor) -> list[str]:
+    """The counts when measured images are weakened, or partly swapped for those of quiet empty rooms."""
+    empty = run.inputs.from_corpus(corpus, np.flatnonzero(corpus["people_count"].values == 0))
+    quiet = empty[empty.mean((1, 2, 3)).argsort()[: len(empty) // 2]]
+    quiet = quiet[np.random.default_rng(0).integers(len(quiet), size=len(signals))]
+    weaker = 10 * torch.log10(0.25 * 10 ** (signals / 10) + 0.75 * 10 ** (quiet / 10))
+    nearest = np.median(signals[:, 0].amax(1).argmax(1))
+    behind = torch.arange(signals.shape[-1]) > nearest + BODY_BINS
+    cases = weaker, torch.where(behind, quiet, signals), torch.where(behind, signals, quiet)
+    return [tally(run.network.infer(each)[1].argmax(1).tolist()) for each in cases]
+
+
 def rooms(study: Study) -> None:
-    """Each room has a counter of its own, trained on simulations of its radar."""
-    rows = []
+    """Each room has counters of its own, trained on simulations of its radar."""
+    rows, causes = [], []
     for room in sorted(Path(os.environ["ECHOLITH_DATA"], "fmcw_bgt60tr13c").glob("room_*")):
-        frames, stem = datasets.read(room), study.folder / room.name
-        datasets.calibrate_recording(frames, stem.with_suffix(".yaml"), recipe="people", overwrite=True)
-        if frames.sizes["frame"] < frames.sizes["chirp"]:  # A micro image takes as many frames as chirps.
-            frames = frames.isel(chirp=slice(SHORT_CHIRPS))
-        recipe, chirps = datasets.load_recipe(stem.with_suffix(".yaml")), frames.sizes["chirp"]
-        record = {"frames": chirps + 3 * (EXAMPLES_EACH - 1)}
-        recipe = recipe.replace(radar=recipe.data["radar"] | {"chirps": chirps}, record=record)
-        corpus = study.corpus(recipe, room.name, EXAMPLES_EACH * (12 if study.quick else ROOM_RECORDINGS))
-        (run,) = study.runs([Job(corpus, 0, 1)])
-        found = guidance.predict(run, frames)
-        save_figure(plot_findings(run, frames, *found), stem.with_suffix(".png"), overwrite=True)
-        counts, captions = (Counter(filter(None, found.rows[name])) for name in ("label", "caption"))
-        shares = ", ".join(f"{label} in {n}" for label, n in sorted(counts.items()))
-        sizes = (str(frames.sizes[name]) for name in ("frame", "chirp"))
-        simulated = percent([run.metrics["test"]["accuracy"]])
-        rows.append((f"`{room.name}`", *sizes, simulated, shares, captions.most_common(1)[0][0]))
-    print_table(("Recording", "Frames", "Chirps", "Simulated accuracy", "Counts", "Commonest caption"), rows)
+        for reverberant in (False, True):
+            run, corpus, frames = room_counter(study, room, reverberant)
+            found, signals = guidance.predict(run, frames), run.inputs.from_signals(frames).signals
+            save_figure(plot_findings(run, frames, *found), Path(f"{run.path}.png"), overwrite=True)
+            strange = alarms = ""
+            if run.familiar:
+                strange = f"{(run.familiar.distances(signals) > run.familiar.limit).sum()} of {len(signals)}"
+                alarms = false_alarms(run, corpus)
+            simulated, counts = percent([run.metrics["test"]["accuracy"]]), tally(found.rows["label"])
+            rows.append((f"`{room.name}`", "Fitted" * reverberant, simulated, counts, strange, alarms))
+            if not reverberant:
+                causes.append((f"`{room.name}`", *dissected(run, corpus, signals)))
+    print_table(("Recording", "6 dB weaker", "Without the tail", "The tail alone"), causes)
+    print_table(
+        ("Recording", "Reverberation", "Simulated accuracy", "Counts", "Strange frames", "False alarms"), rows
+    )
     print(f"The plots are in {study.folder}")
 
 

@@ -24,6 +24,9 @@ PATH = click.Path(path_type=Path)
 )
 @click.option("--receiver", type=click.IntRange(1), default=1, help="The channel to use, from 1.")
 @click.option("--dimensions", type=click.IntRange(2, 3), help="Of the scenes that will use the pulse.")
+@click.option(
+    "--reverberation", is_flag=True, help="Fit the room's too, from an FMCW recording of one moving person."
+)
 @click.option("--plot", "picture", type=PATH, help="Also draw the measurement beside its simulation.")
 @click.option("--overwrite", is_flag=True, help="Replace the outputs if they exist.")
 def command(
@@ -34,6 +37,7 @@ def command(
     dimensions: int | None,
     picture: Path | None,
     overwrite: bool,
+    reverberation: bool,
     **options: Any,
 ) -> None:
     """Estimate pulse, noise and sampling from a survey, and write them as scene settings.
@@ -60,9 +64,15 @@ def command(
     signals = datasets.read(source)
     if "chirp" in signals.dims:
         if options.pop("receiver") > 1 or dimensions or any(options.values()):
-            raise click.UsageError("An FMCW recording takes only -o, --scene, --recipe and --plot.")
+            raise click.UsageError(
+                "An FMCW recording takes only -o, --scene, --recipe, --reverberation and --plot."
+            )
         with writing_together(outputs, overwrite) as drafts:
-            summary = datasets.calibrate_recording(signals, drafts[0], scene, recipe, picture and drafts[1])
+            summary = datasets.calibrate_recording(
+                signals, drafts[0], scene, recipe, picture and drafts[1], reverberation=reverberation
+            )
+    elif reverberation:
+        raise click.UsageError("--reverberation is for an FMCW recording. Leave it out.")
     else:
         template = datasets.load_template(scene, recipe)
         options["dimensions"] = dimensions or (template.data if template else {}).get("dimensions", 2)

@@ -114,6 +114,8 @@ def _from_signals(run: Run, network: Network, dataset: xr.Dataset) -> Findings:
     signals, sources, start, interval = run.inputs.from_signals(dataset)
     representation, _, located = network.infer(signals)
     if run.inputs.kind == "frames":
+        for doubt in run.familiar.doubts(signals) if run.familiar else ():
+            warnings.warn(doubt, EcholithWarning, stacklevel=3)
         # The first frames have no micro image yet, and get empty rows.
         rows: Table = {"frame": np.arange(dataset.sizes["frame"]), "time_s": dataset["time"].values}
         for name, values in _classes(run, representation).items():

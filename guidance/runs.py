@@ -22,6 +22,7 @@ from ..scenes.errors import EcholithError, FieldError
 from ..scenes.model import Model
 from .captions.captioner import Captioner, Wording
 from .evidence.weights import Evidence
+from .familiarity import Familiar
 from .inputs import Inputs
 from .networks import NETWORKS, Batch, Network, choose_network
 from .truth import Indices, read_batch
@@ -29,6 +30,7 @@ from .truth import Indices, read_batch
 FORMAT_VERSION = 1
 RECORD, WEIGHTS, METRICS, EPOCHS = "run.json", "weights.safetensors", "metrics.json", "epochs"
 WORDING, DECODER = "captions.json", "captions.safetensors"
+FAMILIAR = "familiar.safetensors"
 M = TypeVar("M", bound=Model)
 
 
@@ -81,6 +83,17 @@ class Run:
             captioner = Captioner(wording, self.network.head.in_features)
             captioner.decoder.load_state_dict(load_file(self.path / DECODER))
         return captioner
+
+    @cached_property
+    def familiar(self) -> Familiar | None:
+        """That of an FMCW run which had enough validation examples."""
+        if not (self.path / FAMILIAR).exists():
+            return None
+        with _loading(self.path / FAMILIAR):
+            stored = load_file(self.path / FAMILIAR)
+            familiar = Familiar(*(stored.get(name, torch.empty(0)).float() for name in Familiar._fields))
+            float(familiar.distances(torch.zeros(1, *self.inputs.shape)) - familiar.limit)  # Do they fit?
+        return familiar
 
     @property
     def evidence(self) -> Evidence:
@@ -149,6 +162,10 @@ def save_weights(network: nn.Module, file: Path) -> None:
 def save_captioner(captioner: Captioner, folder: Path) -> None:
     (folder / WORDING).write_text(captioner.wording.model_dump_json(indent=1) + "\n", "utf-8")
     save_weights(captioner.decoder, folder / DECODER)
+
+
+def save_familiar(familiar: Familiar, folder: Path) -> None:
+    (folder / FAMILIAR).write_bytes(save(familiar._asdict()))
 
 
 @contextmanager

@@ -22,12 +22,23 @@ from .captions.report import report_captions
 from .captions.scores import read, with_baseline
 from .captions.texts import gather_texts, true_captions
 from .doubts import doubts
+from .familiarity import LEAST_VALIDATION, Familiar
 from .fitting import History, Schedule, choose_device, fit, seeded, task_losses
 from .inputs import Inputs, read_signals
 from .networks import Batch, Network, choose_network
 from .report import Report
 from .run_report import write_run_report
-from .runs import METRICS, WEIGHTS, Record, Run, epoch_file, load_run, save_captioner, save_weights
+from .runs import (
+    METRICS,
+    WEIGHTS,
+    Record,
+    Run,
+    epoch_file,
+    load_run,
+    save_captioner,
+    save_familiar,
+    save_weights,
+)
 from .truth import Indices, examples_in, object_names, score
 from .workspace import SCRATCH, check_output, workspace
 
@@ -181,6 +192,9 @@ def finish_run(
     metrics = {"labelled": len(training.labels)} | scores | metrics | {"doubts": doubts(scores, held_out)}
     network.training_mean.copy_(outputs.representation.mean(0))
     save_weights(network, folder / WEIGHTS)
+    validation = held_out.get("validation")
+    if record.inputs.kind == "frames" and validation and len(validation.labels) >= LEAST_VALIDATION:
+        save_familiar(Familiar.of(training.signals.cpu(), validation.signals.cpu()), folder)
     (folder / METRICS).write_text(json.dumps(metrics, indent=1) + "\n", "utf-8")
     write_run_report(folder, record, network, metrics, held_out.get("validation", training), section)
 

@@ -3,7 +3,7 @@
 from .hardware import Hardware, Leak, LowPass
 from .people import Oscillation, Person, Reflector
 from .radar import Radar, load_radar
-from .room import Curtain, Fan, Furniture, Room
+from .room import Curtain, Fan, Furniture, Reverberation, Room
 from .scene import FmcwScene, Frames
 
 __all__ = [
@@ -19,6 +19,7 @@ __all__ = [
     "Person",
     "Radar",
     "Reflector",
+    "Reverberation",
     "Room",
     "load_radar",
 ]

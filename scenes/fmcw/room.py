@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
 from ..errors import FieldError
 from ..materials import Isotropic, Material, material
 from ..model import Key, Model
-from ..units import Angle, Count, Frequency, Point, Size, Whole
+from ..units import Angle, Count, Duration, Frequency, Point, Size, Whole
 from .people import Oscillation
-from .quantities import CrossSection, Spot
+from .quantities import CrossSection, Decibels, Spot
 
 MAX_ITEMS = 200
 CONCRETE: Material = material({"permittivity": 5.3, "name": "concrete"})
@@ -53,6 +53,17 @@ class Curtain(Model):
             raise FieldError(("end",), "it is the same as the start. Give the curtain a width.")
 
 
+class Reverberation(Model):
+    """The diffuse tail behind whatever moves, of rays that bounce many times on one of their legs.
+
+    Where a direct leg of r metres passes 1 / r^2 of the power, diffuse legs pass `level` for each metre
+    of their spread in length, less a factor of e for each `time` that they are under way.
+    """
+
+    level: Annotated[Decibels, Field(le=30)] = -12.0
+    time: Annotated[Duration, Field(ge=1e-10, le=1e-6)] = 10e-9
+
+
 class Room(Model):
     """`clutter` is a number of fixed points of 0.01 to 1 m^2, which the room's own settings scatter about.
 
@@ -64,6 +75,7 @@ class Room(Model):
     floor: Isotropic = CONCRETE
     ceiling: Isotropic = CONCRETE
     multipath: bool = True
+    reverberation: Reverberation | None = None
     clutter: Annotated[Whole, Field(le=1000)] = 0
     furniture: Annotated[tuple[Furniture, ...], Field(max_length=MAX_ITEMS)] = ()
     fans: Annotated[tuple[Fan, ...], Field(max_length=MAX_ITEMS)] = ()
@@ -72,6 +84,11 @@ class Room(Model):
     def model_post_init(self, _: Any) -> None:
         for field, point in self._points():
             self.check_inside(point, field)
+
+    @model_serializer(mode="wrap")
+    def _written(self, write: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """A room's text seeds its clutter, so it names no reverberation that the room lacks."""
+        return {key: value for key, value in write(self).items() if key != "reverberation" or value}
 
     def _points(self) -> Iterator[tuple[tuple[Key, ...], Sequence[float]]]:
         for index, item in enumerate(self.furniture):

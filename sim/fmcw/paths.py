@@ -8,8 +8,9 @@ import numpy as np
 
 from ...scenes.constants import LIGHT_SPEED
 from ...scenes.fmcw import FmcwScene, Radar, Room
+from .diffuse import Diffuse
 from .rays import NEAREST, Floats, Images, Singles, reflection, trace
-from .scatterers import Group, Scatterers
+from .scatterers import Group, Scatterers, own_chance
 
 METAL = -1e12j  # a permittivity
 
@@ -53,6 +54,9 @@ class Tracer:
         self.moves = bool(self._scatterers.moving)
         images = _images(scene, room)
         self._images = images if room and room.multipath else _images(scene, None)
+        self._diffuse = None
+        if room and room.reverberation:
+            self._diffuse = Diffuse(room.reverberation, radar, images, own_chance(room, "reverberation"))
         # Of Friis's law and the radar equation, all that does not depend on the path.
         self._link = sent_amplitude(radar) * 10 ** (radar.antenna_gain / 10) * radar.wavelength / (4 * np.pi)
         self._fixed = [leakage(scene, radar.channels), self._surface_echoes(images)]
@@ -69,12 +73,17 @@ class Tracer:
         still = [(group, group.points(middles.repeat(transmitters))) for group in self._scatterers.still]
         for index, blockers in enumerate(self._scatterers.blockers(middles)):
             yield (
-                self._traced(moving, index, self._radar.chirps, blockers),
+                self._traced(moving, index, self._radar.chirps, blockers, self._diffuse),
                 iter([*self._fixed, *self._traced(still, index, 1, blockers)]),
             )
 
     def _traced(
-        self, groups: list[tuple[Group, Floats]], frame: int, chirps: int, blockers: Floats
+        self,
+        groups: list[tuple[Group, Floats]],
+        frame: int,
+        chirps: int,
+        blockers: Floats,
+        diffuse: Diffuse | None = None,
     ) -> Iterator[Paths]:
         shape = (len(self._radar.transmitters), len(self._radar.receivers), chirps)
         for group, points in groups:
@@ -92,6 +101,8 @@ class Tracer:
                 self._longest,
             )
             yield Paths(*arrays)
+            if diffuse:
+                yield Paths(*diffuse.paths(points[..., first : first + shape[0] * chirps], strengths))
 
     def _surface_echoes(self, images: Images) -> Paths:
         """Each surface returns the transmitter's own image."""

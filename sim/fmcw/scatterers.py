@@ -86,13 +86,13 @@ def _reflectors(scene: FmcwScene, reflectors: list[Reflector]) -> Group:
     return Group(points, rcs, phases)
 
 
-def _own_chance(thing: Model) -> np.random.Generator:
+def own_chance(thing: Model, use: str = "room") -> np.random.Generator:
     """Seeded by the thing itself, so that a room is the same room in every recording."""
-    return stream(zlib.crc32(thing.model_dump_json().encode()), "room")
+    return stream(zlib.crc32(thing.model_dump_json().encode()), use)
 
 
 def _furnishings(room: Room, mount: Floats) -> Group:
-    random = _own_chance(room)
+    random = own_chance(room)
     clutter = random.random((room.clutter, 3)) * room.size
     clutter = clutter[np.linalg.norm(clutter - mount, axis=1) > RADAR_CLEARANCE]
     places, rcs = [clutter], [log_uniform(random, CLUTTER_RCS, len(clutter))]
@@ -117,12 +117,12 @@ def _fan(fan: Fan) -> Group:
         return np.asarray(np.array(fan.position)[:, None] + across * turned.real + other * turned.imag)
 
     count = len(spokes)
-    return Group(points, np.full(count, fan.rcs / count), _own_chance(fan).uniform(0, 2 * np.pi, count))
+    return Group(points, np.full(count, fan.rcs / count), own_chance(fan).uniform(0, 2 * np.pi, count))
 
 
 def _curtain(curtain: Curtain) -> Group:
     """Two waves, whose rates have no common period, run along the cloth."""
-    random = _own_chance(curtain)
+    random = own_chance(curtain)
     along, drop = random.random((2, CURTAIN_POINTS, 1))
     span = np.subtract(curtain.end, curtain.start)
     rest = np.hstack([curtain.start + along * span, curtain.height * (1 - drop)])[..., None]
