@@ -14,5 +14,10 @@ def progress_bar(shown: bool, *arguments: Any, **options: Any) -> "tqdm[Any]":
     from tqdm import tqdm
 
     pause = TERMINAL_SECONDS if sys.stderr.isatty() else LOG_SECONDS
-    pace = {"disable": not shown, "delay": max(pause, 1), "mininterval": pause, "leave": False}
+    pace: dict[str, Any] = {
+        "disable": not shown,
+        "delay": max(pause, 1),
+        "mininterval": pause,
+        "leave": False,
+    }
     return tqdm(*arguments, **pace | options)
