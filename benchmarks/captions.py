@@ -204,7 +204,7 @@ def room_counter(study: Study, room: Path, reverberant: bool) -> tuple[guidance.
     record = {"frames": chirps + 3 * (EXAMPLES_EACH - 1)}
     recipe = recipe.replace(radar=recipe.data["radar"] | {"chirps": chirps}, record=record)
     corpus = study.corpus(recipe, name, EXAMPLES_EACH * (12 if study.quick else ROOM_RECORDINGS))
-    (run,) = study.runs([Job(corpus, 0, None if reverberant else 1)])
+    (run,) = study.runs([Job(corpus)])
     return run, datasets.open_corpus(corpus), frames
 
 
