@@ -73,11 +73,12 @@ def _exchange_float_mode(_: Any, kept: Any, added: Any) -> Any:
         if not ON_X86:
             return INDEX(0)
         slot = cgutils.alloca_once(builder, LANE)
-        shape = ir.FunctionType(ir.VoidType(), [slot.type])
-        builder.call(cgutils.get_or_insert_function(builder.module, shape, "llvm.x86.sse.stmxcsr"), [slot])
+        address = builder.bitcast(slot, cgutils.voidptr_t)
+        shape = ir.FunctionType(ir.VoidType(), [address.type])
+        builder.call(cgutils.get_or_insert_function(builder.module, shape, "llvm.x86.sse.stmxcsr"), [address])
         mode = builder.zext(builder.load(slot), INDEX)
         builder.store(builder.trunc(changed(mode), LANE), slot)
-        builder.call(cgutils.get_or_insert_function(builder.module, shape, "llvm.x86.sse.ldmxcsr"), [slot])
+        builder.call(cgutils.get_or_insert_function(builder.module, shape, "llvm.x86.sse.ldmxcsr"), [address])
         return mode
 
     return types.int64(types.int64, types.int64), emit
